@@ -1,0 +1,54 @@
+// Package models says what a trait's model does: it turns frames into feature
+// vectors. Each trait has a package below this one. A model keeps nothing of a
+// frame once a call returns, and never touches a sensor, a record or a key.
+package models
+
+import (
+	"image"
+
+	"keyprint/internal/vec"
+)
+
+// FAR is the highest false accept rate allowed for one frame, over all the
+// alignments and enrolments that are tried on it.
+const FAR = 1e-5
+
+// A Model describes one trait. Its methods may run concurrently.
+type Model interface {
+	Card() Card
+
+	// Extract finds the trait in a frame. The error is a *Hint if the frame is
+	// unusable and another might do.
+	Extract(frame image.Image) (*Sample, error)
+
+	// Template aligns and averages the samples of one enrolment into a whitened
+	// unit vector. The error is a *Hint if they do not show the same thing.
+	Template(samples []*Sample) ([]float32, error)
+}
+
+// A Card holds a model's fixed facts.
+type Card struct {
+	// Version names the feature space, such as "palm-1". Records carry it, so
+	// any change that moves the vectors needs a new one.
+	Version string
+	// MessageBits is the least length of the message that an enrolment hides.
+	MessageBits int
+	// MinSamples and Samples are how many good frames an enrolment needs, and wants.
+	MinSamples, Samples int
+	// Tail is fitted to impostors' scores.
+	Tail Tail
+}
+
+// A Tail describes how impostors' best cosines thin out: beyond Score, which
+// they reach with probability FAR, the probability falls by at least a factor
+// of e for each further Scale.
+type Tail struct{ Score, Scale float64 }
+
+// A Sample is what a model saw in one frame.
+type Sample struct {
+	// Candidates holds a whitened unit vector for each plausible alignment.
+	Candidates vec.Matrix
+}
+
+// Wipe erases the sample.
+func (s *Sample) Wipe() { clear(s.Candidates.Data) }
