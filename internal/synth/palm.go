@@ -1,0 +1,83 @@
+package synth
+
+import (
+	"image"
+	"math"
+
+	"keyprint/internal/picture"
+	"keyprint/internal/vec"
+)
+
+const (
+	palmSide = 128 // pixels, as in the Tongji set
+	skinSide = 160 // leaves room for the pose to move
+)
+
+// Palm draws a cropped palm. Captures of one identity differ by up to 4 pixels
+// of shift, 3 degrees of turn and 3% of scale, and in light and noise.
+func Palm(identity, capture uint64) *image.Gray {
+	skin := palmSkin(newSource(identity, 0x70616c6d))
+	rng := newSource(identity^0x9e3779b97f4a7c15, capture)
+	sin, cos := math.Sincos(rng.between(-3, 3) * math.Pi / 180)
+	scale := rng.between(0.97, 1.03)
+	centreX, centreY := skinSide/2+rng.between(-4, 4), skinSide/2+rng.between(-4, 4)
+	level, slopeX, slopeY := rng.between(110, 170), rng.between(-0.002, 0.002), rng.between(-0.002, 0.002)
+
+	img := image.NewGray(image.Rect(0, 0, palmSide, palmSide))
+	for i := range img.Pix {
+		x, y := float64(i%palmSide-palmSide/2), float64(i/palmSide-palmSide/2)
+		shade := bilinear(skin, centreX+scale*(cos*x-sin*y), centreY+scale*(sin*x+cos*y))
+		light := level * (1 + slopeX*x + slopeY*y - 1e-5*(x*x+y*y))
+		img.Pix[i] = uint8(min(max(light*(1+shade)+1.5*rng.NormFloat64(), 0), 255))
+	}
+	return img
+}
+
+type point struct{ x, y float64 }
+
+// principalLines are the heart, head and life lines of a typical palm, as
+// quadratic Bézier curves in fractions of the skin's side.
+var principalLines = [3][3]point{
+	{{0.25, 0.12}, {0.5, 0.36}, {1, 0.3}},
+	{{0, 0.32}, {0.45, 0.38}, {0.8, 0.62}},
+	{{0, 0.38}, {0.5, 0.5}, {0.52, 1}},
+}
+
+// palmSkin returns how much lighter than average each point of a palm is, as a fraction.
+func palmSkin(rng source) vec.Matrix {
+	skin := vec.NewMatrix(skinSide, skinSide)
+	for _, line := range principalLines {
+		for i, p := range line {
+			line[i] = point{skinSide * (p.x + rng.between(-0.09, 0.09)), skinSide * (p.y + rng.between(-0.09, 0.09))}
+		}
+		crease(skin, line, rng.between(0.7, 1.1))
+	}
+	for range 90 {
+		middle := point{rng.between(0, skinSide), rng.between(0, skinSide)}
+		sin, cos := math.Sincos(rng.between(0, math.Pi))
+		half, bend := rng.between(8, 28), rng.between(-6, 6)
+		crease(skin, [3]point{
+			{middle.x - half*cos, middle.y - half*sin},
+			{middle.x - bend*sin, middle.y + bend*cos},
+			{middle.x + half*cos, middle.y + half*sin},
+		}, rng.between(0.06, 0.3))
+	}
+	new(picture.Filter).Blur(skin, skin, picture.Gaussian(1.2))
+	addMottle(skin, rng, 2.5, 0.015)
+	addMottle(skin, rng, 8, 0.04)
+	return skin
+}
+
+// crease darkens a curve one pixel wide, fading out at both ends.
+func crease(skin vec.Matrix, curve [3]point, depth float64) {
+	a, b, c := curve[0], curve[1], curve[2]
+	steps := int(2 * math.Hypot(c.x-a.x, c.y-a.y))
+	for i := range steps {
+		t := float64(i) / float64(steps)
+		u := 1 - t
+		x, y := int(u*u*a.x+2*u*t*b.x+t*t*c.x), int(u*u*a.y+2*u*t*b.y+t*t*c.y)
+		if x >= 0 && x < skin.Cols && y >= 0 && y < skin.Rows {
+			skin.Row(y)[x] -= float32(depth * math.Sqrt(t*u))
+		}
+	}
+}
