@@ -1,0 +1,144 @@
+// Package softbch is the default protection scheme. It turns the template by a
+// random rotation, keeps the coordinates' coarse magnitudes, and hides their
+// signs under a BCH codeword, which a close sample finds again by soft-decision
+// decoding. docs/scheme.md specifies it.
+//
+// Helper data reveals part of the template. This package never seals it: the
+// caller must.
+package softbch
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"keyprint/protect"
+	"keyprint/protect/bch"
+)
+
+// The sizes that the scheme accepts.
+const (
+	MinDimension   = 16
+	MaxDimension   = 4096
+	MaxMessageBits = 256
+)
+
+const (
+	version    = 1
+	headerSize = 5 // version, dimension, message bits
+)
+
+// The Lloyd-Max quantiser with eight levels for a unit Gaussian, without its
+// sign. It keeps a cosine of 0.983 with the template.
+var (
+	boundaries = [3]float64{0.5006, 1.0500, 1.7480}
+	levels     = [4]float32{0.2451, 0.7560, 1.3440, 2.1520}
+)
+
+// Scheme implements protect.Scheme.
+type Scheme struct{}
+
+var _ protect.Scheme = Scheme{}
+
+// Bind implements protect.Scheme. The message has the K bits of
+// bch.New(len(template), messageBits), packed as that package packs them.
+func (Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper, message []byte, err error) {
+	n := len(template)
+	code, err := newCode(n, messageBits)
+	if err != nil {
+		return nil, nil, err
+	}
+	var energy float64
+	for _, x := range template {
+		energy += float64(x) * float64(x)
+	}
+	if !(energy > 0 && energy <= math.MaxFloat64) {
+		return nil, nil, errors.New("the template is zero or not finite")
+	}
+
+	helper, message = make([]byte, helperSize(n)), make([]byte, (code.K()+7)/8)
+	seed, magnitudes, signs := split(helper, n)
+	for _, b := range [][]byte{seed, message} {
+		if _, err := io.ReadFull(rand, b); err != nil {
+			clear(helper)
+			clear(message)
+			return nil, nil, fmt.Errorf("cannot draw random bytes: %w", err)
+		}
+	}
+	message[len(message)-1] &= 0xff >> (-code.K() & 7)
+	helper[0] = version
+	binary.LittleEndian.PutUint16(helper[1:], uint16(n))
+	binary.LittleEndian.PutUint16(helper[3:], uint16(messageBits))
+
+	turn := newRotation(seed, n)
+	defer turn.wipe()
+	scratch := make(batch, 2*n)
+	defer clear(scratch)
+	plain, turned := scratch[:n], scratch[n:]
+	scale := math.Sqrt(float64(n) / energy) // to unit variance
+	for i, x := range template {
+		plain[i][0] = float32(float64(x) * scale)
+	}
+	turn.apply(turned, plain)
+
+	codeword := code.Encode(message)
+	defer clear(codeword)
+	copy(signs, codeword)
+	for i := range turned {
+		x := turned[i][0]
+		signs[i/8] ^= byte(math.Float32bits(x)>>31) << (i % 8)
+		for _, boundary := range boundaries {
+			if math.Abs(float64(x)) >= boundary {
+				magnitudes[i/4] += 1 << (i % 4 * 2)
+			}
+		}
+	}
+	return helper, message, nil
+}
+
+// Parse implements protect.Scheme. The lock keeps no reference to helper.
+func (Scheme) Parse(helper []byte) (protect.Lock, error) {
+	if len(helper) < headerSize {
+		return nil, errors.New("the helper data is cut short")
+	}
+	if helper[0] != version {
+		return nil, fmt.Errorf("the helper data has version %d, and this release reads only %d", helper[0], version)
+	}
+	n := int(binary.LittleEndian.Uint16(helper[1:]))
+	if len(helper) != helperSize(n) {
+		return nil, fmt.Errorf("the helper data has %d bytes, not the %d of %d dimensions", len(helper), helperSize(n), n)
+	}
+	code, err := newCode(n, int(binary.LittleEndian.Uint16(helper[3:])))
+	if err != nil {
+		return nil, fmt.Errorf("the helper data is damaged: %w", err)
+	}
+	seed, magnitudes, signs := split(helper, n)
+	if n%4 != 0 && magnitudes[n/4]>>(n%4*2) != 0 || n%8 != 0 && signs[n/8]>>(n%8) != 0 {
+		return nil, errors.New("the helper data is damaged: its spare bits are set")
+	}
+	masked := make([]float32, n)
+	for i := range masked {
+		masked[i] = levels[magnitudes[i/4]>>(i%4*2)&3] * sign(signs[i/8]>>(i%8)&1)
+	}
+	return newLock(code, newRotation(seed, n), masked), nil
+}
+
+func newCode(n, messageBits int) (*bch.Code, error) {
+	if n < MinDimension || n > MaxDimension {
+		return nil, fmt.Errorf("a template needs from %d to %d dimensions, not %d", MinDimension, MaxDimension, n)
+	}
+	if messageBits > MaxMessageBits {
+		return nil, fmt.Errorf("a message has at most %d bits, not %d", MaxMessageBits, messageBits)
+	}
+	return bch.New(n, messageBits)
+}
+
+func helperSize(n int) int { return headerSize + seedSize + (n+3)/4 + (n+7)/8 }
+
+// split returns the fields that follow the header.
+func split(helper []byte, n int) (seed, magnitudes, signs []byte) {
+	body := helper[headerSize+seedSize:]
+	return helper[headerSize:][:seedSize], body[:(n+3)/4], body[(n+3)/4:]
+}
