@@ -75,8 +75,17 @@ func (p *patterns) rank(weights []float32, limit int) {
 		below += previous
 	}
 
-	// Any b pivots make 2^b patterns, and the cheapest b cost about b flips at most.
-	size := flipCost * (bits.Len(uint(limit)) + 1)
+	// Any b pivots make 2^b patterns, and the cheapest b cost about b flips at
+	// most. Unless the limit nears 2^k, a third of that is enough.
+	b := bits.Len(uint(limit))
+	if p.count(flipCost*(b/3+1)) <= float32(limit) {
+		p.count(flipCost * (b + 1))
+	}
+}
+
+// count fills reach and counts for the costs below size, and returns the total.
+func (p *patterns) count(size int) (total float32) {
+	k := len(p.cost)
 	p.reach, p.outers, p.counts = p.reach[:size], p.outers[:size], p.counts[:size]
 	j := 0
 	for c := range p.reach {
@@ -97,6 +106,10 @@ func (p *patterns) rank(weights []float32, limit int) {
 			p.outers[c+p.cost[j]] += p.outers[c]
 		}
 	}
+	for _, n := range p.counts {
+		total += n
+	}
+	return total
 }
 
 // ceiling returns the highest cost within which there are at most n patterns.

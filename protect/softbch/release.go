@@ -13,15 +13,17 @@ import (
 // rounds is the schedule of a search. docs/scheme.md has the measurements.
 var rounds = [...]struct {
 	patterns int // over all candidates, counting earlier rounds
-	confirms int // the best guesses of the round go to confirm
+	ranks    int // by its end, confirm has seen this many of the best guesses
 }{
 	{20_000, 1},
-	{400_000, 3},
-	{6_000_000, 12},
-	{80_000_000, 48},
+	{400_000, 4},
+	{5_000_000, 12},
+	{50_000_000, maxGuesses},
 }
 
 const (
+	// maxGuesses bounds the calls to confirm, which may derive a key each time.
+	maxGuesses = 64
 	// minPatterns is the least that repays the cost of preparing a candidate.
 	minPatterns = 4000
 	// workers does not follow the machine, so that results do not either.
@@ -40,21 +42,21 @@ type job struct {
 type worker struct {
 	turner
 	decoder *bch.SoftDecoder
+	best    *bch.Shortlist
 	soft    []float32
 }
 
-func (l *lock) newWorker() *worker {
-	return &worker{newTurner(l.code.N()), l.code.NewSoftDecoder(), make([]float32, l.code.N())}
-}
-
-func (w *worker) wipe() {
-	w.turner.wipe()
-	w.decoder.Wipe()
-	clear(w.soft)
+// A release is one search for the message.
+type release struct {
+	*lock
+	candidates vec.Matrix
+	threshold  float32
+	crew       [workers]*worker // each made when first needed
+	refused    [][]byte         // by confirm
 }
 
 // Release skips rows that are zero or not finite, and returns nil for a matrix
-// of the wrong shape. It calls confirm at most 64 times, on the caller's
+// of the wrong shape. It calls confirm fewer than 100 times, on the caller's
 // goroutine, with a slice that confirm must not keep. The same arguments always
 // give the same result.
 func (l *lock) Release(candidates vec.Matrix, threshold float32, confirm func(message []byte) bool) []byte {
@@ -63,34 +65,48 @@ func (l *lock) Release(candidates vec.Matrix, threshold float32, confirm func(me
 		math.IsNaN(float64(threshold)) {
 		return nil
 	}
-	crew := [workers]*worker{l.newWorker()}
-	defer func() {
-		for _, w := range crew {
-			if w != nil {
-				w.wipe()
-			}
-		}
-	}()
-	leads := l.rank(candidates, &crew[0].turner)
+	r := &release{lock: l, candidates: candidates, threshold: threshold}
+	defer r.wipe()
+	first := r.worker(0)
+	leads := l.rank(candidates, &first.turner)
 	defer clear(leads)
 	for _, round := range rounds {
-		list := l.search(&crew, candidates, l.plan(leads, round.patterns), round.confirms, threshold)
-		if message := firstConfirmed(list, confirm); message != nil {
-			return message
+		r.search(l.plan(leads, round.patterns))
+		// The best guess is often wrong near the threshold: it is the best of 2^k.
+		guesses := first.best.Guesses()
+		for _, guess := range guesses[:min(round.ranks, len(guesses))] {
+			if slices.ContainsFunc(r.refused, func(m []byte) bool { return bytes.Equal(m, guess.Message) }) {
+				continue
+			}
+			if confirm(guess.Message) {
+				return bytes.Clone(guess.Message)
+			}
+			r.refused = append(r.refused, bytes.Clone(guess.Message))
 		}
 	}
 	return nil
 }
 
-// firstConfirmed wipes list.
-func firstConfirmed(list *bch.Shortlist, confirm func(message []byte) bool) []byte {
-	defer list.Wipe()
-	for _, guess := range list.Guesses() {
-		if confirm(guess.Message) {
-			return bytes.Clone(guess.Message)
+func (r *release) worker(i int) *worker {
+	if r.crew[i] == nil {
+		n := r.code.N()
+		r.crew[i] = &worker{newTurner(n), r.code.NewSoftDecoder(), r.code.NewShortlist(maxGuesses, r.threshold), make([]float32, n)}
+	}
+	return r.crew[i]
+}
+
+func (r *release) wipe() {
+	for _, w := range r.crew {
+		if w != nil {
+			w.wipe()
+			w.decoder.Wipe()
+			w.best.Wipe()
+			clear(w.soft)
 		}
 	}
-	return nil
+	for _, message := range r.refused {
+		clear(message)
+	}
 }
 
 // plan takes each lead up to its share of patterns, and deals the work evenly.
@@ -128,34 +144,32 @@ func (l *lock) plan(leads []lead, patterns int) (plans [workers][]job) {
 	return plans
 }
 
-// search carries out the plans and returns their best guesses.
-func (l *lock) search(crew *[workers]*worker, candidates vec.Matrix, plans [workers][]job, size int, threshold float32) *bch.Shortlist {
+// search carries out the plans, and leaves the best guesses with the first worker.
+func (r *release) search(plans [workers][]job) {
+	best := r.crew[0].best
 	var group sync.WaitGroup
-	var others []*bch.Shortlist
 	for i := 1; i < workers && len(plans[i]) > 0; i++ {
-		list := l.code.NewShortlist(size, threshold)
-		others = append(others, list)
-		group.Go(func() {
-			if crew[i] == nil {
-				crew[i] = l.newWorker()
-			}
-			crew[i].run(l, candidates, plans[i], list)
-		})
+		w := r.worker(i)
+		merge(w.best, best) // a higher bar saves work
+		group.Go(func() { w.run(r.lock, r.candidates, plans[i]) })
 	}
-	best := l.code.NewShortlist(size, threshold)
-	crew[0].run(l, candidates, plans[0], best)
+	r.crew[0].run(r.lock, r.candidates, plans[0])
 	group.Wait()
-	for _, list := range others {
-		for _, guess := range list.Guesses() {
-			best.Add(guess)
+	for _, w := range r.crew[1:] {
+		if w != nil {
+			merge(best, w.best)
 		}
-		list.Wipe()
 	}
-	return best
+}
+
+func merge(dst, src *bch.Shortlist) {
+	for _, guess := range src.Guesses() {
+		dst.Add(guess)
+	}
 }
 
 // run turns its candidates again, which costs less than keeping them all.
-func (w *worker) run(l *lock, candidates vec.Matrix, jobs []job, list *bch.Shortlist) {
+func (w *worker) run(l *lock, candidates vec.Matrix, jobs []job) {
 	for group := range slices.Chunk(jobs, lanes) {
 		var leads [lanes]lead
 		for i, j := range group {
@@ -167,7 +181,7 @@ func (w *worker) run(l *lock, candidates vec.Matrix, jobs []job, list *bch.Short
 			for i, m := range l.masked {
 				w.soft[i] = m * w.turned[i][lane] * j.lead.scale
 			}
-			w.decoder.Search(w.soft, j.from, j.to, list)
+			w.decoder.Search(w.soft, j.from, j.to, w.best)
 		}
 	}
 }
