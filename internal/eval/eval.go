@@ -1,0 +1,152 @@
+// Package eval measures a trait's error rates on a folder of images, through the
+// pipeline that ships. docs/evaluation.md gives the protocol. Its results hold
+// counts, scores and file names, and never an image or a vector.
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"keyprint/internal/imagefile"
+	"keyprint/internal/pipeline"
+	"keyprint/internal/vec"
+	"keyprint/models"
+)
+
+// DefaultEnroll is how many images of each subject the protocol usually enrols.
+const DefaultEnroll = 5
+
+// The stages that Options.Progress hears of, in order.
+const (
+	StageEnrol = "enrolling"
+	StageProbe = "probing"
+)
+
+// Options say what to measure.
+type Options struct {
+	Trait *pipeline.Trait
+	// Dir holds a folder of images for each subject.
+	Dir string
+	// Enroll is how many images of each subject are enrolled: at least one.
+	Enroll int
+	// Progress may be nil. Its calls never overlap, and in each stage done
+	// rises from zero to total.
+	Progress func(stage string, done, total int)
+}
+
+// A run is one evaluation.
+type run struct {
+	Options
+	subjects   []subject
+	threshold  float32
+	enrolments []*enrolment // in order of subject
+	templates  vec.Matrix   // a row for each enrolment
+
+	mu     sync.Mutex // guards the rest
+	result *Result
+}
+
+// Run enrols the subjects and tries every probe against every enrolment. An
+// image that cannot be used is counted in the result, and is no error. The same
+// images always give the same result.
+func Run(ctx context.Context, options Options) (*Result, error) {
+	if options.Trait == nil {
+		return nil, errors.New("no trait to evaluate")
+	}
+	if options.Enroll < 1 {
+		return nil, fmt.Errorf("cannot enrol %d images of each subject: it takes at least 1", options.Enroll)
+	}
+	subjects, err := readSubjects(options.Dir, options.Enroll)
+	if err != nil {
+		return nil, err
+	}
+	card := options.Trait.Model.Card()
+	r := &run{Options: options, subjects: subjects, threshold: card.Tail.Threshold(1)}
+	r.result = &Result{
+		Trait: r.Trait.Name, Model: card.Version, Scheme: r.Trait.SchemeName, Dir: r.Dir, Enroll: r.Enroll,
+		Threshold: r.threshold, MessageBits: card.MessageBits, Subjects: len(subjects),
+	}
+	defer r.wipe()
+	if err := r.enrolAll(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.probeAll(ctx); err != nil {
+		return nil, err
+	}
+	r.result.finish()
+	return r.result, nil
+}
+
+// each calls do for every i below total, on all cores, until one call fails.
+func (r *run) each(ctx context.Context, stage string, total int, do func(i int) error) error {
+	done := -1
+	advance := func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if done++; r.Progress != nil {
+			r.Progress(stage, done, total)
+		}
+	}
+	advance()
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			for ctx.Err() == nil {
+				i := int(next.Add(1) - 1)
+				if i >= total {
+					return nil
+				}
+				if err := do(i); err != nil {
+					return err
+				}
+				advance()
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// record changes the result under its lock.
+func (r *run) record(change func(*Result)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(r.result)
+}
+
+var unreadable = &models.Hint{Code: "unreadable", Text: "the file cannot be read as an image"}
+
+// extract returns a sample, or a hint if the fault is the image's, or an error
+// if it is the model's. The name is relative to Dir.
+func (r *run) extract(name string) (*models.Sample, *models.Hint, error) {
+	path := filepath.Join(r.Dir, name)
+	frame, err := imagefile.Read(path)
+	if err != nil {
+		return nil, unreadable, nil //nolint:nilerr // counted, so that one bad file does not end the run
+	}
+	sample, err := r.Trait.Model.Extract(frame)
+	if hint, ok := errors.AsType[*models.Hint](err); ok {
+		return nil, hint, nil
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return sample, nil, nil
+}
+
+func (r *run) wipe() {
+	for _, e := range r.enrolments {
+		if e != nil {
+			e.wipe()
+		}
+	}
+	clear(r.templates.Data)
+}
