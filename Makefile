@@ -1,0 +1,42 @@
+# make builds into bin/. make demo, make test and make bench install what they need.
+
+GO ?= go
+CFLAGS ?= -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LIBEXEC := /usr/libexec/keyprint
+MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fPIC -fvisibility=hidden \
+	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
+
+.PHONY: all programs deps demo test bench lint clean
+
+all: programs bin/pam_keyprint.so bin/pam.d/other
+
+deps:
+	@scripts/deps.sh run
+
+programs: | deps
+	$(GO) build -o bin/ ./cmd/keyprint ./cmd/keyprintd ./cmd/keyprint-sandbox
+	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/keyprint-pam
+
+bin/pam_keyprint.so: $(wildcard pam/module/*) | deps
+	@mkdir -p bin
+	$(CC) $(MODULE_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,relro,-z,now,-z,defs -o $@ pam/module/*.c -lpam
+
+bin/pam.d/other: packaging/pam/verify
+	install -Dm644 $< $@
+
+demo: all
+	@$(GO) build -o build/ ./internal/synth/palms
+	@bin/keyprint sandbox -- scripts/demo.sh build/palms
+
+test: all
+	@scripts/deps.sh test
+	@scripts/test.sh
+
+bench: all
+	@$(GO) run ./internal/bench
+
+lint: | deps
+	@scripts/lint.sh
+
+clean:
+	rm -rf bin build

@@ -1,0 +1,69 @@
+// Command keyprintd is the daemon that owns the sensors, the models and the records.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	godbus "github.com/godbus/dbus/v5"
+	journal "github.com/systemd/slog-journal"
+
+	"keyprint/daemon"
+	"keyprint/daemon/config"
+	"keyprint/daemon/logind"
+	"keyprint/dbus"
+	"keyprint/dbus/server"
+	"keyprint/internal/layout"
+	"keyprint/internal/pipeline"
+	"keyprint/pam/password"
+	"keyprint/sensors"
+	"keyprint/tpm"
+)
+
+func main() {
+	bus := flag.String("bus", dbus.SystemBus, "the bus's `address`")
+	configFile := flag.String("config", layout.ConfigFile, "the configuration `file`")
+	stateDir := flag.String("state", layout.StateDir, "the `folder` for records and failure counts")
+	flag.Parse()
+	if err := run(*bus, *configFile, *stateDir); err != nil {
+		fmt.Fprintln(os.Stderr, "keyprintd:", err)
+		os.Exit(1)
+	}
+}
+
+func run(bus, configFile, stateDir string) error {
+	if err := daemon.ForbidDumps(); err != nil {
+		return err
+	}
+	log := slog.Default()
+	if os.Getenv("JOURNAL_STREAM") != "" {
+		handler, err := journal.NewHandler(nil)
+		if err != nil {
+			return err
+		}
+		log = slog.New(handler)
+	}
+	conn, err := godbus.Connect(bus)
+	if err != nil {
+		return fmt.Errorf("cannot reach the bus: %w", err)
+	}
+	defer conn.Close()
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	return server.Serve(ctx, conn, daemon.New(daemon.Options{
+		ConfigFile:    configFile,
+		StateDir:      stateDir,
+		TPM:           tpm.New(tpm.Device),
+		Sessions:      logind.Client{Conn: conn},
+		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return nil, nil },
+		CheckPassword: password.Checker(layout.PAMDir).Check,
+		Library:       new(pipeline.Library),
+		Log:           log,
+	}))
+}

@@ -1,0 +1,126 @@
+// Package config reads the administrator's settings, which
+// docs/configuration.md describes. A missing file means the defaults.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxSize = 64 << 10
+
+// Config is the whole file.
+type Config struct {
+	KeyStore KeyStore `toml:"key_store"`
+	// LoginServices adds to the PAM services that only unlock or log in.
+	LoginServices []string `toml:"login_services"`
+	Policy        Policy   `toml:"policy"`
+}
+
+// Policy says what each kind of evidence may open.
+type Policy struct {
+	// Palm is a palm on a sensor set aside for it.
+	Palm Row `toml:"palm"`
+}
+
+// A Row has a cell for each Action.
+type Row struct {
+	Login   Cell `toml:"login"`
+	Elevate Cell `toml:"elevate"`
+}
+
+// An Action is what a match would open.
+type Action int
+
+// The actions.
+const (
+	Elevate Action = iota // becoming root, and every service that is not known
+	Login                 // the lock screen and logging in
+)
+
+// For returns the action's cell.
+func (r Row) For(a Action) Cell {
+	if a == Login {
+		return r.Login
+	}
+	return r.Elevate
+}
+
+// Default returns the settings of an empty file.
+func Default() Config {
+	return Config{Policy: Policy{
+		Palm: Row{Login: Yes, Elevate: Yes},
+	}}
+}
+
+var (
+	// greeters run as root before any session exists.
+	greeters = []string{"login", "greetd", "lightdm", "sddm", "gdm-password", "gdm-fingerprint"}
+	lockers  = []string{
+		"kde", "kde-fingerprint", "kde-face", "swaylock", "hyprlock", "i3lock", "gtklock", "xscreensaver",
+		"cinnamon-screensaver", "mate-screensaver", "xfce4-screensaver", "keyprint-verify",
+	}
+)
+
+// Greets reports whether a PAM service may be one that logs users in at a seat.
+func (c Config) Greets(service string) bool {
+	return slices.Contains(greeters, service) || slices.ContainsFunc(c.LoginServices, func(name string) bool {
+		return service != "" && strings.EqualFold(strings.TrimSpace(name), service)
+	})
+}
+
+// Action returns what a PAM service opens. An unknown one might do anything.
+func (c Config) Action(service string) Action {
+	if c.Greets(service) || slices.Contains(lockers, service) {
+		return Login
+	}
+	return Elevate
+}
+
+// Load reads the file. An error names the line and what is wrong with it.
+func Load(path string) (Config, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Default(), nil
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxSize), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if n, _ := f.Read(make([]byte, 1)); n > 0 {
+		return Config{}, fmt.Errorf("%s is larger than %d KB", path, maxSize>>10)
+	}
+	c, err := parse(text)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func parse(text []byte) (Config, error) {
+	c := Default()
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return c, fmt.Errorf("line %d: there is no setting %q", line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	return c, err
+}

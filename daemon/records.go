@@ -1,0 +1,73 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"keyprint/internal/api"
+	"keyprint/internal/store"
+)
+
+// List describes a user's enrolments without waking the TPM.
+func (d *Daemon) List(c Caller, user string) ([]api.Enrolment, error) {
+	_, entries, err := d.entries(c, user)
+	list := make([]api.Enrolment, len(entries))
+	for i, e := range entries {
+		list[i] = describe(e)
+	}
+	return list, err
+}
+
+// Remove revokes the enrolment with that ID, all those of that trait, or all
+// if which is "all". It returns their IDs.
+func (d *Daemon) Remove(ctx context.Context, c Caller, user, which string) ([]string, error) {
+	r, entries, err := d.entries(c, user)
+	if err != nil {
+		return nil, err
+	}
+	which = strings.ToLower(strings.TrimSpace(which))
+	var ids []string
+	for _, e := range entries {
+		if which == "all" || which == strings.ToLower(e.ID) || which == describe(e).Trait {
+			ids = append(ids, e.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, api.NotEnrolled.Errorf("%s has no enrolment %.64q: keyprint list shows them", r.owner.Name, which)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	if err := r.store.Remove(ctx, r.owner.UID, ids...); err != nil {
+		return nil, err
+	}
+	d.Log.Info("revoked", "USER", r.owner.Name, "ENROLMENT", strings.Join(ids, " "), "CALLER_UID", c.UID)
+	return ids, nil
+}
+
+// entries also lets root give a uid, to reach what a deleted account left.
+func (d *Daemon) entries(c Caller, user string) (*request, store.Entries, error) {
+	owner, err := d.account(c, user)
+	if uid, bad := strconv.ParseUint(user, 10, 32); errors.Is(err, api.UnknownUser) && bad == nil && c.UID == d.Root {
+		owner, err = store.Owner{Name: user, UID: uint32(uid)}, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := d.begin(c, owner)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, err := r.store.List(owner)
+	return r, entries, err
+}
+
+func describe(e store.Entry) api.Enrolment {
+	trait, _, _ := strings.Cut(e.ID, ".")
+	if e.Err != nil {
+		return api.Enrolment{ID: e.ID, Trait: trait, Problem: e.Err.Error()}
+	}
+	m := e.Meta
+	return api.Enrolment{ID: e.ID, Trait: trait, Kind: "bound", Model: m.Model, Scheme: m.Scheme, Sensor: m.SensorID, Created: m.Created}
+}

@@ -1,0 +1,127 @@
+// Package api holds the plain values that cross the bus between the daemon and
+// its clients. It imports nothing of keyprint, so the PAM helper stays small.
+package api
+
+import (
+	"fmt"
+	"time"
+)
+
+// How long an attempt may wait for a sample.
+const (
+	DefaultTimeout = 5 * time.Second
+	MaxTimeout     = time.Minute
+)
+
+// MaxPassword is the longest password, in bytes, that libpam passes on.
+const MaxPassword = 512
+
+// A Request is what a PAM host knows of an attempt.
+type Request struct {
+	// User is a login name. Empty means the caller.
+	User string
+	// Service, RemoteHost and TTY are the PAM items of those names.
+	Service, RemoteHost, TTY string
+	// Timeout is DefaultTimeout if zero.
+	Timeout time.Duration
+}
+
+// A Verdict is the outcome of an attempt that decided on a sample.
+type Verdict struct {
+	Matched bool
+	// Enrolment is the ID of the one that matched.
+	Enrolment string
+}
+
+// An EnrolRequest asks for a new enrolment.
+type EnrolRequest struct {
+	User, Trait string
+	// Name tells a user's enrolments of one trait apart. Empty picks a number.
+	Name string
+	// Scheme is the default one if empty.
+	Scheme string
+	// Sensor is a sensor's kind or ID. Empty picks one.
+	Sensor string
+}
+
+// An Enrolment describes a stored record.
+type Enrolment struct {
+	ID    string `json:"id"`
+	Trait string `json:"trait"`
+	// Kind is "bound" if only a sample gives the key back.
+	Kind    string `json:"kind"`
+	Model   string `json:"model"`
+	Scheme  string `json:"scheme"`
+	Sensor  string `json:"sensor"`
+	Created int64  `json:"created"` // Unix time in seconds
+	// Problem says why the record cannot be used, if that shows without the TPM.
+	Problem string `json:"problem,omitempty"`
+}
+
+// A Check is one finding about the machine.
+type Check struct {
+	Name string `json:"name"`
+	OK   bool   `json:"ok"`
+	// Detail names the cause and the mend, if the check failed.
+	Detail string `json:"detail"`
+}
+
+// NewCheck reports err, or else detail.
+func NewCheck(name, detail string, err error) Check {
+	if err != nil {
+		return Check{Name: name, Detail: err.Error()}
+	}
+	return Check{Name: name, OK: true, Detail: detail}
+}
+
+// Progress tells the caller what to do next. It never depends on a score.
+type Progress struct {
+	// Code is one of the constants below, or a model's hint such as "too-dark".
+	Code, Text string
+	// Done and Total count an enrolment's samples.
+	Done, Total uint32
+}
+
+// The codes of Progress that are not hints.
+const (
+	Started  = "started"  // the sensor is running
+	Sampled  = "sampled"  // an enrolment took a sample
+	Replaced = "replaced" // an enrolment took the place of an older one
+)
+
+// A Kind sorts errors for programs. It is the last part of the D-Bus error name.
+type Kind string
+
+// The kinds of Error.
+const (
+	Denied        Kind = "Denied"        // the caller may not ask this, or not from there
+	UnknownUser   Kind = "UnknownUser"   // there is no such account
+	NotEnrolled   Kind = "NotEnrolled"   // no enrolment may answer this request
+	LockedOut     Kind = "LockedOut"     // there were too many failures
+	Busy          Kind = "Busy"          // another request has the sensor
+	NoSample      Kind = "NoSample"      // the sensor showed nothing to decide on
+	WrongPassword Kind = "WrongPassword" // the password is wrong or missing
+	Invalid       Kind = "Invalid"       // an argument makes no sense
+	Cancelled     Kind = "Cancelled"     // the caller gave up
+	Failed        Kind = "Failed"        // anything else
+)
+
+// Error lets errors.Is compare an *Error with a Kind.
+func (k Kind) Error() string { return string(k) }
+
+// Errorf returns an *Error of this kind.
+func (k Kind) Errorf(format string, args ...any) error {
+	return &Error{Kind: k, Text: fmt.Sprintf(format, args...)}
+}
+
+// An Error is a refusal or a fault. It is never a verdict.
+type Error struct {
+	Kind Kind
+	Text string
+}
+
+func (e *Error) Error() string { return e.Text }
+func (e *Error) Unwrap() error { return e.Kind }
+
+// NoSuchUser is the error for a name that is no account's.
+func NoSuchUser(name string) error { return UnknownUser.Errorf("there is no user %.64q", name) }

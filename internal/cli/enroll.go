@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"keyprint/dbus"
+	"keyprint/internal/api"
+	"keyprint/internal/pipeline"
+	"keyprint/internal/printable"
+	"keyprint/internal/secret"
+)
+
+func (a *app) enroll() *cobra.Command {
+	var req api.EnrolRequest
+	cmd := &cobra.Command{
+		Use:     "enroll TRAIT",
+		Aliases: []string{"enrol"},
+		Short:   "Bind a new key to a trait",
+		Long: "Takes several samples and stores a protected record. It asks for your password.\n" +
+			"Enrolling the same thing again on the same sensor replaces the earlier record.",
+		Args:      needs(cobra.ExactArgs(1)),
+		ValidArgs: pipeline.TraitNames(),
+		RunE: withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
+			req.User, req.Trait = a.subject(), strings.ToLower(args[0])
+			e, err := a.enrolGuided(ctx, c, req)
+			if err != nil {
+				return err
+			}
+			return a.report(e, func() { say("Enrolled %s on %s.", e.ID, e.Sensor) })
+		}),
+	}
+	cmd.Flags().StringVar(&req.Name, "name", "", "call it this, such as left; an enrolment of that `name` is replaced")
+	cmd.Flags().StringVar(&req.Sensor, "sensor", "", "use the sensor of this `kind or ID`")
+	cmd.Flags().StringVar(&req.Scheme, "scheme", "", "protect it with this `scheme`")
+	return cmd
+}
+
+func (a *app) enrolGuided(ctx context.Context, c *dbus.Client, req api.EnrolRequest) (e api.Enrolment, err error) {
+	var line statusLine
+	var notes []string
+	count := ""
+	c.Progress = func(p api.Progress) {
+		switch {
+		case p.Code == api.Sampled:
+			count = bar(int(p.Done), int(p.Total)) + " "
+		case p.Code == api.Replaced, p.Code != api.Started && !line.shown && !slices.Contains(notes, p.Text):
+			notes = append(notes, p.Text)
+		}
+		line.show(count + p.Text)
+	}
+	err = a.withPassword(func(password *secret.Bytes) error {
+		defer line.clear()
+		e, err = c.Enrol(ctx, req, password)
+		return err
+	})
+	if err == nil {
+		for _, note := range notes {
+			fmt.Fprintln(os.Stderr, "note:", printable.String(note))
+		}
+	}
+	return e, err
+}

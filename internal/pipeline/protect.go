@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"fmt"
+
+	"keyprint/internal/record"
+	"keyprint/internal/secret"
+	"keyprint/models"
+	"keyprint/protect"
+)
+
+// Protect binds a new key to the samples of one enrolment. It fills in what
+// Meta says of the trait; the caller adds the owner and the sensor, and wipes
+// the record. The error is a *models.Hint if other samples might do.
+func (t *Trait) Protect(samples []*models.Sample) (*record.Open, error) {
+	template, err := t.Model.Template(samples)
+	if err != nil {
+		return nil, err
+	}
+	defer clear(template)
+	return t.bind(template, len(samples))
+}
+
+func (t *Trait) bind(template []float32, samples int) (*record.Open, error) {
+	card := t.Model.Card()
+	helper, message, err := t.Scheme.Bind(template, card.MessageBits, rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	defer clear(message)
+	rec := &record.Open{
+		Meta:   record.Meta{Trait: t.Name, Model: card.Version, Scheme: t.SchemeName, Samples: samples},
+		Secret: secret.Random(record.KeySize),
+		Helper: secret.Take(helper),
+	}
+	key := rec.Key(message)
+	defer key.Wipe()
+	rec.PublicKey = key.Public()
+	return rec, nil
+}
+
+// A Matcher tries samples on one unsealed enrolment. Its owner calls Wipe.
+type Matcher struct {
+	Record    *record.Open
+	lock      protect.Lock
+	threshold float32
+}
+
+// Matcher prepares an enrolment, which stays the caller's. A frame's false
+// accept rate is shared equally among that many enrolments.
+func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
+	card := t.Model.Card()
+	if rec.Model != card.Version {
+		return nil, fmt.Errorf("it was made with the model %q, and this release has %q: enrol again", rec.Model, card.Version)
+	}
+	lock, err := t.Scheme.Parse(rec.Helper.Expose())
+	if err != nil {
+		return nil, err
+	}
+	return &Matcher{Record: rec, lock: lock, threshold: card.Tail.Threshold(enrolments)}, nil
+}
+
+// Matcher prepares an enrolment under the trait and scheme that it names.
+func (l *Library) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
+	t, err := l.Trait(rec.Trait, rec.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	return t.Matcher(rec, enrolments)
+}
+
+// Match returns the enrolment's key if the sample gives it back, and else nil.
+// Calls may run concurrently.
+func (m *Matcher) Match(sample *models.Sample) *record.Key {
+	message := m.release(sample)
+	if message == nil {
+		return nil
+	}
+	defer clear(message)
+	return m.Record.Key(message)
+}
+
+// Template returns the enrolled vector if the sample matches, and else nil.
+// The caller wipes it.
+func (m *Matcher) Template(sample *models.Sample) []float32 {
+	message := m.release(sample)
+	if message == nil {
+		return nil
+	}
+	defer clear(message)
+	return m.lock.Template(message)
+}
+
+func (m *Matcher) release(sample *models.Sample) []byte {
+	return m.lock.Release(sample.Candidates, m.threshold, func(message []byte) bool {
+		key := m.Record.Key(message)
+		defer key.Wipe()
+		return subtle.ConstantTimeCompare(key.Public(), m.Record.PublicKey) == 1
+	})
+}
+
+// Wipe erases the matcher's copy of the helper data.
+func (m *Matcher) Wipe() { m.lock.Wipe() }

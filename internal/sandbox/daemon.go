@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	godbus "github.com/godbus/dbus/v5"
+
+	"keyprint/daemon"
+	"keyprint/daemon/config"
+	"keyprint/daemon/logind"
+	"keyprint/dbus"
+	"keyprint/dbus/server"
+	"keyprint/internal/layout"
+	"keyprint/internal/pipeline"
+	"keyprint/internal/secret"
+	"keyprint/sensors"
+	"keyprint/sensors/feed"
+	"keyprint/tpm"
+	"keyprint/tpm/swtpm"
+)
+
+// Names inside a sandbox.
+const (
+	configFile = "config.toml"
+	stateDir   = "state"
+	tpmDir     = "tpm"
+	logFile    = "daemon.log"
+)
+
+// Feed returns a sandbox's sensors.
+func Feed(s layout.Sandbox) feed.Dir { return feed.Dir(s.In("feed")) }
+
+// Serve runs the real daemon with three shortcuts: sensors are files, every
+// caller is at the seat and needs no password, and the sandbox's owner is root.
+func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error {
+	if err := refuseBus(s.BusSocket(), strings.TrimPrefix(dbus.SystemBus, "unix:path=")); err != nil {
+		return err
+	}
+	if err := daemon.ForbidDumps(); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(s.In(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	conn, err := godbus.Connect(s.Bus())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return server.Serve(ctx, conn, daemon.New(daemon.Options{
+		ConfigFile:    s.In(configFile),
+		StateDir:      s.In(stateDir),
+		Root:          uint32(os.Geteuid()),
+		TPM:           tpm.New(swtpm.Opener(s.In(tpmDir), func(_, _ []byte) { time.Sleep(tpmDelay) })),
+		Sessions:      seated{},
+		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return Feed(s).Sensors(), nil },
+		CheckPassword: func(string, *secret.Bytes) error { return nil },
+		Library:       new(pipeline.Library),
+		Log:           slog.New(slog.NewTextHandler(log, nil)),
+	}))
+}
+
+// refuseBus compares the sockets themselves, so no link or mount disguises one.
+func refuseBus(socket, system string) error {
+	ours, err := os.Stat(socket)
+	if err != nil {
+		return err
+	}
+	if theirs, err := os.Stat(system); err == nil && os.SameFile(ours, theirs) {
+		return errors.New("the sandbox's daemon never runs on the system bus")
+	}
+	return nil
+}
+
+type seated struct{}
+
+func (seated) OfProcess(context.Context, uint32) (*logind.Session, error) {
+	return &logind.Session{Seated: true}, nil
+}
+
+func (seated) OfUser(context.Context, uint32) ([]logind.Session, error) { return nil, nil }

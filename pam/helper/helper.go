@@ -1,0 +1,115 @@
+// Package helper is the program that pam_keyprint.so starts. It asks the daemon
+// and tells the module, one packet a message. It takes everything from its
+// arguments, and nothing from its environment.
+package helper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"math"
+
+	"keyprint/dbus"
+	"keyprint/internal/api"
+	"keyprint/internal/printable"
+	"keyprint/internal/secret"
+)
+
+// The first byte of a packet; pam/module/keyprint.h has the same list.
+const (
+	saysProgress       = "P"
+	saysMatch          = "Y"
+	saysNoMatch        = "N"
+	saysNothingDecided = "U"
+)
+
+// maxRunes keeps a message within the module's buffer.
+const maxRunes = 250
+
+type helper struct {
+	module         io.ReadWriter
+	request        api.Request
+	bus            string
+	owner          uint64
+	verbose, reset bool
+}
+
+// Run answers one PAM call. It leaves a goroutine reading from the module,
+// which ends with the process.
+func Run(args []string, module io.ReadWriter) {
+	h := helper{module: module}
+	flags := flag.NewFlagSet("keyprint-pam", flag.ContinueOnError)
+	flags.StringVar(&h.bus, "bus", "", "the bus's address")
+	flags.Uint64Var(&h.owner, "owner", 0, "the uid that runs the daemon")
+	flags.StringVar(&h.request.User, "user", "", "PAM_USER")
+	flags.StringVar(&h.request.Service, "service", "", "PAM_SERVICE")
+	flags.StringVar(&h.request.RemoteHost, "rhost", "", "PAM_RHOST")
+	flags.StringVar(&h.request.TTY, "tty", "", "PAM_TTY")
+	flags.DurationVar(&h.request.Timeout, "timeout", api.DefaultTimeout, "how long to wait for a sample")
+	flags.BoolVar(&h.verbose, "verbose", false, "explain every refusal")
+	flags.BoolVar(&h.reset, "reset", false, "pass a password on to lift a lockout")
+	if err := flags.Parse(args); err != nil || h.owner > math.MaxUint32 || h.request.User == "" {
+		h.say(saysNothingDecided, "pam_keyprint.so has a bad argument")
+		return
+	}
+
+	matched, err := h.ask()
+	switch {
+	case err == nil && matched:
+		h.say(saysMatch, "")
+	case err == nil:
+		h.say(saysNoMatch, "not recognised")
+	case !h.verbose && discreet(err):
+		h.say(saysNothingDecided, "")
+	default:
+		h.say(saysNothingDecided, err.Error())
+	}
+}
+
+// discreet errors mean that keyprint has no part in this login. They would be
+// noise to most users, and would tell a stranger which accounts exist.
+func discreet(err error) bool {
+	return errors.Is(err, api.Denied) || errors.Is(err, api.UnknownUser) || errors.Is(err, api.NotEnrolled)
+}
+
+func (h *helper) ask() (matched bool, err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	var password *secret.Bytes
+	if h.reset {
+		packet := make([]byte, api.MaxPassword)
+		n, err := h.module.Read(packet)
+		if err != nil {
+			return false, err
+		}
+		password = secret.Take(packet[:n])
+		defer password.Wipe()
+	}
+	go func() {
+		_, _ = h.module.Read(make([]byte, 1)) // returns when the host is gone
+		cancel()
+	}()
+
+	client, err := dbus.Dial(ctx, cmp.Or(h.bus, dbus.SystemBus), uint32(h.owner))
+	if err != nil {
+		return false, err
+	}
+	defer client.Close()
+	if h.reset {
+		return false, client.ResetFailures(ctx, h.request.User, password)
+	}
+	client.Progress = func(p api.Progress) { h.say(saysProgress, p.Text) }
+	verdict, err := client.Verify(ctx, h.request)
+	return verdict.Matched, err
+}
+
+func (h *helper) say(kind, text string) {
+	runes := []rune(printable.String(text))
+	if len(runes) > maxRunes {
+		runes = append(runes[:maxRunes-1], '…')
+	}
+	// With no module to hear it, there is nobody to tell either.
+	_, _ = io.WriteString(h.module, kind+string(runes))
+}

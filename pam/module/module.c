@@ -1,0 +1,148 @@
+/* The module's entry points, arguments and modes. docs/pam.md describes them. */
+#include "keyprint.h"
+
+#include <security/pam_ext.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <syslog.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+#define DEFAULT_SECONDS 5
+#define MAX_SECONDS 60
+/* The helper gives up on a hung daemon within this much of the timeout. */
+#define GRACE_SECONDS 5
+
+enum mode { MODE_PROMPT, MODE_NOW, MODE_TERMINAL, MODE_RESET, MODES };
+static const char *const mode_names[MODES] = {"prompt", "now", "terminal", "reset"};
+
+struct options {
+	enum mode mode;
+	long seconds;
+	bool verbose;
+	const char *helper, *bus, *owner;
+};
+
+static bool option(const char *arg, const char *prefix, const char **value)
+{
+	if (strncmp(arg, prefix, strlen(prefix)) != 0)
+		return false;
+	*value = arg + strlen(prefix);
+	return true;
+}
+
+static bool parse(struct options *o, const char *arg)
+{
+	const char *value;
+	char *end;
+
+	if (option(arg, "mode=", &value)) {
+		for (o->mode = 0; o->mode < MODES; o->mode++)
+			if (strcasecmp(value, mode_names[o->mode]) == 0)
+				return true;
+		return false;
+	}
+	if (option(arg, "timeout=", &value)) {
+		o->seconds = strtol(value, &end, 10);
+		return *end == '\0' && o->seconds >= 1 && o->seconds <= MAX_SECONDS;
+	}
+	if (strcmp(arg, "verbose") == 0)
+		return o->verbose = true;
+	if (option(arg, "helper=", &o->helper))
+		return o->helper[0] == '/';
+	return option(arg, "bus=", &o->bus) || option(arg, "owner=", &o->owner);
+}
+
+static const char *item(pam_handle_t *pamh, int type)
+{
+	const void *value = NULL;
+	return pam_get_item(pamh, type, &value) == PAM_SUCCESS && value != NULL ? value : "";
+}
+
+/* Returns whether the user gave an empty reply, which asks for the sensor. The
+ * prompt is libpam's own, because sudo and scripts recognise it. */
+static bool wants_sensor(pam_handle_t *pamh)
+{
+	const char *password = NULL;
+
+	if (pam_get_authtok(pamh, PAM_AUTHTOK, &password, NULL) != PAM_SUCCESS || *password != '\0')
+		return false;
+	/* So that the next module asks again if the sensor fails. */
+	return pam_set_item(pamh, PAM_AUTHTOK, NULL) == PAM_SUCCESS;
+}
+
+/* Messages are not errors unless asked for, because GDM counts each error as a failure. */
+static int converse(pam_handle_t *pamh, struct helper *h, bool silent, bool verbose)
+{
+	struct message m;
+
+	do {
+		helper_next(h, -1, &m);
+		bool error = verbose && m.kind != SAYS_PROGRESS;
+		if (!silent && *m.text)
+			pam_prompt(pamh, error ? PAM_ERROR_MSG : PAM_TEXT_INFO, NULL, "%s", m.text);
+	} while (m.kind == SAYS_PROGRESS);
+	return verdict(&m);
+}
+
+EXPORT int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **argv)
+{
+	struct options o = {.helper = HELPER_PATH, .bus = "", .owner = "0"};
+	const char *user = NULL;
+	struct helper h;
+	char seconds[24];
+
+	for (int i = 0; i < argc; i++) {
+		if (!parse(&o, argv[i])) {
+			pam_syslog(pamh, LOG_ERR, "bad argument: %s", argv[i]);
+			return PAM_AUTHINFO_UNAVAIL;
+		}
+	}
+	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || user == NULL || *user == '\0')
+		return PAM_AUTHINFO_UNAVAIL;
+
+	const char *password = item(pamh, PAM_AUTHTOK);
+	int tty = -1;
+	if (o.mode == MODE_TERMINAL && (*password != '\0' || (tty = terminal_open()) < 0))
+		o.mode = MODE_PROMPT;
+	if (o.mode == MODE_PROMPT && !wants_sensor(pamh))
+		return PAM_AUTHINFO_UNAVAIL;
+	if (o.mode == MODE_RESET && *password == '\0')
+		return PAM_AUTHINFO_UNAVAIL;
+
+	if (o.seconds == 0)
+		o.seconds = o.mode == MODE_TERMINAL ? MAX_SECONDS : DEFAULT_SECONDS;
+	snprintf(seconds, sizeof seconds, "%lds", o.seconds);
+	int limit_ms = (int)(o.seconds + GRACE_SECONDS) * 1000;
+	const char *const command[] = {
+		o.helper,
+		"-bus", o.bus,
+		"-owner", o.owner,
+		"-user", user,
+		"-service", item(pamh, PAM_SERVICE),
+		"-rhost", item(pamh, PAM_RHOST),
+		"-tty", item(pamh, PAM_TTY),
+		"-timeout", seconds,
+		o.verbose ? "-verbose=true" : "-verbose=false",
+		o.mode == MODE_RESET ? "-reset=true" : "-reset=false",
+		NULL,
+	};
+	if (o.mode == MODE_TERMINAL)
+		return terminal_authenticate(pamh, tty, command, limit_ms);
+
+	helper_start(&h, command, limit_ms);
+	if (o.mode != MODE_RESET)
+		return converse(pamh, &h, flags & PAM_SILENT, o.verbose);
+	if (h.fd >= 0 && send(h.fd, password, strlen(password), MSG_NOSIGNAL | MSG_DONTWAIT) > 0)
+		converse(pamh, &h, true, false);
+	helper_stop(&h);
+	return PAM_AUTHINFO_UNAVAIL;
+}
+
+EXPORT int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
+{
+	(void)pamh, (void)flags, (void)argc, (void)argv;
+	return PAM_SUCCESS;
+}

@@ -1,0 +1,37 @@
+#!/bin/sh
+# Installs the Debian packages that a job needs and that are missing.
+# Usage: deps.sh run|test|lint
+set -eu
+
+missing=
+program() { command -v "$1" >/dev/null 2>&1 || [ -x "/usr/sbin/$1" ] || missing="$missing $2"; }
+file() { [ -e "$1" ] || missing="$missing $2"; }
+
+case $1 in
+run)
+	program cc gcc
+	file /usr/include/stdio.h libc6-dev
+	file /usr/include/security/pam_modules.h libpam0g-dev
+	program dbus-daemon dbus-daemon
+	program swtpm swtpm
+	;;
+test)
+	program dbus-send dbus-bin
+	program cryptsetup cryptsetup-bin
+	;;
+lint)
+	program shellcheck shellcheck
+	;;
+esac
+[ -n "$missing" ] || exit 0
+
+if ! command -v apt-get >/dev/null 2>&1; then
+	echo "Please install your system's equivalents of these Debian packages:$missing" >&2
+	exit 1
+fi
+echo "Installing:$missing" >&2
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+$as_root apt-get update -qq
+# shellcheck disable=SC2086 # one word for each package
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
