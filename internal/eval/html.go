@@ -14,7 +14,7 @@ var page string
 // JSON form leaves out the scores.
 func (r *Result) WriteHTML(w io.Writer) error {
 	// Parsing here keeps the cost out of every other command's start.
-	t, err := template.New("report").Parse(page)
+	t, err := template.New("report").Funcs(template.FuncMap{"printable": printable}).Parse(page)
 	if err != nil {
 		return err
 	}

@@ -102,11 +102,7 @@ func (d *SoftDecoder) try(order, from, to int, x, y uint64, weight float32) {
 	pivotScore := d.agreement - 2*(weight+float32(order)*p.meanBelow[to])
 	q := query{x: x, y: y, scaleX: d.sieve.scale[0], scaleY: d.sieve.scale[1]}
 	for ; i < end && d.survivors > 0; i++ {
-		limit := d.sieve.headLimit(d.list.bar()-pivotScore, len(d.outer) > 0)
-		if limit < 0 {
-			return
-		}
-		q.limit = uint64(limit)
+		q.limit = d.sieve.headLimit(d.list.bar()-pivotScore, len(d.outer) > 0)
 		if i += scan(p.heads[order][0][i:end], p.heads[order][1][i:end], &q); i < end {
 			d.examine(order, i, weight)
 		}
