@@ -108,11 +108,17 @@ func (s *Sandbox) Command(name string, args ...string) *exec.Cmd {
 		name = s.In("bin", name)
 	}
 	cmd := exec.Command(name, args...)
-	cmd.Env = append(os.Environ(),
-		layout.SandboxEnv+"="+string(s.Sandbox),
-		"DBUS_SYSTEM_BUS_ADDRESS="+s.Bus(),
-		"PATH="+s.In("bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), s.Env()...)
 	return cmd
+}
+
+// Env returns the variables that put a program inside the sandbox.
+func (s *Sandbox) Env() []string {
+	return []string{
+		layout.SandboxEnv + "=" + string(s.Sandbox),
+		"DBUS_SYSTEM_BUS_ADDRESS=" + s.Bus(),
+		"PATH=" + s.In("bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}
 }
 
 // Run gives a command the terminal and returns its exit status, as a shell would.

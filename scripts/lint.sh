@@ -1,0 +1,17 @@
+#!/bin/sh
+# Runs every linter. The C module needs none: it builds with -Wall -Wextra -Werror.
+set -eu
+cd "$(dirname "$0")/.."
+
+GOLANGCI_VERSION=2.12.2
+
+scripts/deps.sh lint
+golangci=$(command -v golangci-lint || echo build/tools/golangci-lint)
+if ! "$golangci" version 2>/dev/null | grep -q "$GOLANGCI_VERSION"; then
+	golangci=build/tools/golangci-lint
+	GOBIN=$PWD/build/tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_VERSION"
+fi
+
+go vet ./...
+"$golangci" run ./...
+git grep -lE '^#!.*(/|env )(ba)?sh$' -- ':!*.go' ':!*.txtar' | xargs shellcheck
