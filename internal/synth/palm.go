@@ -50,9 +50,9 @@ func palmSkin(rng source) vec.Matrix {
 		for i, p := range line {
 			line[i] = point{skinSide * (p.x + rng.between(-0.09, 0.09)), skinSide * (p.y + rng.between(-0.09, 0.09))}
 		}
-		crease(skin, line, rng.between(0.7, 1.1))
+		crease(skin, line, rng.between(0.45, 0.75))
 	}
-	for range 90 {
+	for range 130 {
 		middle := point{rng.between(0, skinSide), rng.between(0, skinSide)}
 		sin, cos := math.Sincos(rng.between(0, math.Pi))
 		half, bend := rng.between(8, 28), rng.between(-6, 6)
@@ -60,10 +60,10 @@ func palmSkin(rng source) vec.Matrix {
 			{middle.x - half*cos, middle.y - half*sin},
 			{middle.x - bend*sin, middle.y + bend*cos},
 			{middle.x + half*cos, middle.y + half*sin},
-		}, rng.between(0.06, 0.3))
+		}, rng.between(0.08, 0.32))
 	}
 	new(picture.Filter).Blur(skin, skin, picture.Gaussian(1.2))
-	addMottle(skin, rng, 2.5, 0.015)
+	addMottle(skin, rng, 1.5, 0.015)
 	addMottle(skin, rng, 8, 0.04)
 	return skin
 }

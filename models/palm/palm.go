@@ -1,77 +1,104 @@
 // Package palm describes a cropped palm image by the creases in its skin.
-// It does not find the palm in a wider frame.
+// It does not find the palm in a wider frame, nor tell a palm from a picture of
+// one. docs/palm.md is the model's card.
 package palm
 
 import (
+	_ "embed" // for the whitening
+	"fmt"
 	"image"
-	"math"
-	"math/rand/v2"
 	"sync"
 
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/models/palm/internal/crease"
 )
 
-type model struct{}
+// shippedWhitening is written by the program in fit/.
+//
+//go:embed whitening.bin
+var shippedWhitening []byte
 
-// New returns the palm model.
-func New() models.Model { return model{} }
-
-func (model) Card() models.Card {
-	return models.Card{Version: "palm-1", MessageBits: 40, MinSamples: 3, Samples: 5, Tail: models.Tail{Score: 0.52, Scale: 0.012}}
+type model struct {
+	whitening func() (vec.Affine, error)
 }
 
-var projection = sync.OnceValue(func() vec.Matrix {
-	m, rng := vec.NewMatrix(512, 1024), rand.New(rand.NewPCG(1, 1))
-	for i := range m.Data {
-		m.Data[i] = float32(rng.IntN(2)*2 - 1)
-	}
-	return m
-})
+var shipped = WithWhitening(shippedWhitening)
 
-func (model) Extract(frame image.Image) (*models.Sample, error) {
-	if b := frame.Bounds(); min(b.Dx(), b.Dy()) < 48 {
-		return nil, &models.Hint{Code: "too-small", Text: "the palm is too small: move closer"}
-	}
-	var f picture.Filter
-	grey, low := vec.NewMatrix(48, 48), vec.NewMatrix(48, 48)
-	picture.Resize(grey, frame)
-	f.Blur(low, grey, picture.Gaussian(1.5))
-	vec.AddScaled(grey.Data, -1, low.Data)
-	if vec.Dot(grey.Data, grey.Data) < 100 {
-		return nil, &models.Hint{Code: "blank", Text: "nothing is in view: hold your palm to the sensor"}
-	}
-	for i, v := range grey.Data {
-		grey.Data[i] = float32(math.Tanh(float64(v)))
-	}
-	raw, out := vec.NewMatrix(49, 1024), vec.NewMatrix(49, 512)
-	for i := range 49 {
-		for y := range 32 {
-			copy(raw.Row(i)[32*y:][:32], grey.Row(y + 5 + i/7)[5+i%7:])
+// New returns the palm model. It loads nothing until the first frame.
+func New() models.Model { return shipped }
+
+// WithWhitening returns the model with another packed vec.Affine in place of
+// the shipped one. It is for fitting: the card still describes the shipped model.
+func WithWhitening(packed []byte) models.Model {
+	return &model{whitening: sync.OnceValues(func() (vec.Affine, error) {
+		whitening, err := vec.UnpackAffine(packed)
+		if err == nil && whitening.Weights.Cols != crease.Features {
+			err = fmt.Errorf("it takes %d features, not %d", whitening.Weights.Cols, crease.Features)
 		}
-	}
-	vec.MulT(out, raw, projection())
-	for i := range out.Rows {
-		vec.Normalize(out.Row(i))
-	}
-	return &models.Sample{Candidates: out}, nil
+		if err != nil {
+			return vec.Affine{}, fmt.Errorf("the palm model's whitening is unusable: %w", err)
+		}
+		return whitening, nil
+	})}
 }
 
-func (model) Template(samples []*models.Sample) ([]float32, error) {
-	sum, reference := make([]float32, 512), samples[0].Candidates.Row(24)
-	for _, s := range samples {
-		best, score := 0, float32(-1)
-		for i := range s.Candidates.Rows {
-			if d := vec.Dot(reference, s.Candidates.Row(i)); d > score {
-				best, score = i, d
-			}
-		}
-		if score < 0.25 {
-			return nil, &models.Hint{Code: "inconsistent", Text: "the samples do not show one palm: use the same hand throughout"}
-		}
-		vec.AddScaled(sum, 1, s.Candidates.Row(best))
+func (*model) Card() models.Card {
+	return models.Card{Version: "palm-1", MessageBits: 40, MinSamples: minSamples, Samples: 5, Tail: tail}
+}
+
+func (m *model) Extract(frame image.Image) (*models.Sample, error) {
+	whitening, err := m.whitening()
+	if err != nil {
+		return nil, err
 	}
-	vec.Normalize(sum)
-	return sum, nil
+	if hint := checkShape(frame.Bounds()); hint != nil {
+		return nil, hint
+	}
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	defer w.wipe()
+	picture.Resize(w.grey, frame)
+	if hint := w.gauge.measure(w.grey).hint(); hint != nil {
+		return nil, hint
+	}
+	return &models.Sample{Candidates: w.candidates(whitening)}, nil
+}
+
+// A workspace is the memory that one frame passes through. The pool holds only wiped ones.
+type workspace struct {
+	grey, features vec.Matrix
+	gauge          gauge
+	field          crease.Field
+}
+
+var workspaces = sync.Pool{New: func() any { return newWorkspace() }}
+
+func newWorkspace() *workspace {
+	return &workspace{
+		grey:     vec.NewMatrix(crease.Side, crease.Side),
+		features: vec.NewMatrix(len(crease.Search()), crease.Features),
+	}
+}
+
+func (w *workspace) wipe() {
+	clear(w.grey.Data)
+	clear(w.features.Data)
+	w.gauge.wipe()
+	w.field.Wipe()
+}
+
+// candidates describes w.grey in every pose of the search.
+func (w *workspace) candidates(whitening vec.Affine) vec.Matrix {
+	w.field.Set(w.grey)
+	for i, grid := range crease.Search() {
+		w.field.Read(w.features.Row(i), grid)
+	}
+	candidates := vec.NewMatrix(w.features.Rows, whitening.Weights.Rows)
+	whitening.Apply(candidates, w.features)
+	for i := range candidates.Rows {
+		vec.Normalize(candidates.Row(i))
+	}
+	return candidates
 }

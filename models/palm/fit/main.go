@@ -1,0 +1,61 @@
+// Fit rebuilds the palm model's statistics, and measures the result.
+//
+//	go run ./models/palm/fit [-tail | -measure] DATA
+//
+// DATA holds the folders palm-tongji and palm-iitd. Their people are dealt into
+// thirds: one fits the whitening, one fits the impostor tail, and one is only
+// measured. New whitening is a new feature space, and needs a new card version.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"keyprint/models/palm"
+)
+
+func main() {
+	dir := flag.String("model", "models/palm", "the `folder` of whitening.bin and tail.go")
+	tailOnly := flag.Bool("tail", false, "keep the whitening, and fit only the tail")
+	measureOnly := flag.Bool("measure", false, "write nothing, and measure the shipped model")
+	flag.Parse()
+	if err := run(flag.Args(), *dir, !*tailOnly && !*measureOnly, !*measureOnly); err != nil {
+		fmt.Fprintln(os.Stderr, "fit:", err)
+		os.Exit(2)
+	}
+}
+
+func run(args []string, dir string, newWhitening, newTail bool) error {
+	if len(args) != 1 {
+		return errors.New("name the folder that holds palm-tongji and palm-iitd")
+	}
+	sets, err := readSets(args[0])
+	if err != nil {
+		return err
+	}
+	model := palm.New()
+	if newWhitening {
+		whitening, err := fitWhitening(sets)
+		if err != nil {
+			return err
+		}
+		packed := whitening.Pack()
+		if err := os.WriteFile(filepath.Join(dir, "whitening.bin"), packed, 0o644); err != nil {
+			return err
+		}
+		model = palm.WithWhitening(packed)
+	}
+	tail := model.Card().Tail
+	if newTail {
+		if tail, err = fitTail(model, sets); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, "tail.go"), tailSource(tail), 0o644); err != nil {
+			return err
+		}
+	}
+	return report(os.Stdout, model, sets, tail.Threshold(1))
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"image"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"keyprint/internal/imagefile"
+)
+
+// A third is a person's number modulo 3, so both hands fall in the same one.
+type third int
+
+const (
+	unseen third = iota
+	forWhitening
+	forTail
+)
+
+type subject struct {
+	name   string
+	person int
+	images []image.Image
+}
+
+func (s subject) third() third { return third(s.person % 3) }
+
+type set struct {
+	name          string
+	handsInTurn   bool // folders are numbered by hand, two to a person
+	mirrored      bool // one hand of each person is mirrored to look like the other
+	enrol, probes int  // how many images are enrolled, and the index of the first probe
+	subjects      []subject
+}
+
+func (s set) only(t third) set {
+	all := s.subjects
+	s.subjects = nil
+	for _, subject := range all {
+		if subject.third() == t {
+			s.subjects = append(s.subjects, subject)
+		}
+	}
+	return s
+}
+
+func readSets(dir string) ([]set, error) {
+	sets := []set{
+		{name: "palm-tongji", handsInTurn: true, enrol: 5, probes: 10},
+		{name: "palm-iitd", mirrored: true, enrol: 3, probes: 3},
+	}
+	for i := range sets {
+		if err := sets[i].read(filepath.Join(dir, sets[i].name)); err != nil {
+			return nil, err
+		}
+	}
+	return sets, nil
+}
+
+func (s *set) read(dir string) error {
+	folders, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		path := filepath.Join(dir, folder.Name())
+		number, _, _ := strings.Cut(folder.Name(), "-")
+		next := subject{name: folder.Name()}
+		if next.person, err = strconv.Atoi(number); err != nil {
+			return fmt.Errorf("%s is not named by a subject's number", path)
+		}
+		if s.handsInTurn {
+			next.person = (next.person + 1) / 2
+		}
+		files, err := os.ReadDir(path)
+		if err != nil {
+			return err
+		}
+		if len(files) <= s.probes {
+			return fmt.Errorf("%s has %d images, and needs more than %d", path, len(files), s.probes)
+		}
+		for _, file := range files {
+			img, err := imagefile.Read(filepath.Join(path, file.Name()))
+			if err != nil {
+				return err
+			}
+			next.images = append(next.images, img)
+		}
+		s.subjects = append(s.subjects, next)
+	}
+	return nil
+}

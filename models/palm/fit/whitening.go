@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"image"
+	"math/rand/v2"
+
+	"keyprint/internal/fit"
+	"keyprint/internal/picture"
+	"keyprint/internal/vec"
+	"keyprint/models/palm/internal/crease"
+)
+
+const (
+	dimensions = 512
+	// The strongest components are the principal lines: they say more about
+	// the sensor's cropping, and which hand it is, than about whose it is.
+	skipped = 30
+	// spare more components are whitened, and then given up where a person's
+	// two hands agree the most.
+	spare = 40
+	// vectorsPerSet gives each set the same weight, whatever its size.
+	vectorsPerSet = 40_000
+	// One vector in turnedEvery is from a turned or mirrored image, for the
+	// sake of sensors that hold the hand another way.
+	turnedEvery = 8
+)
+
+// A poser reads images in random poses.
+type poser struct {
+	rng   *rand.Rand
+	field crease.Field
+}
+
+// show examines img in one of the square's eight symmetries; 0 is as it came,
+// and 1 is mirrored.
+func (p *poser) show(img image.Image, symmetry int) {
+	const side = crease.Side
+	plain, grey := vec.NewMatrix(side, side), vec.NewMatrix(side, side)
+	picture.Resize(plain, img)
+	if symmetry&4 != 0 {
+		plain = plain.Transposed()
+	}
+	flip := (symmetry&1)*(side-1) | (symmetry>>1&1)*(side-1)*side
+	for i := range grey.Data {
+		grey.Data[i] = plain.Data[i^flip]
+	}
+	p.field.Set(grey)
+}
+
+// draw reads count poses, spread about as widely as the search's.
+func (p *poser) draw(count int) vec.Matrix {
+	features, n := vec.NewMatrix(count, crease.Features), p.rng.NormFloat64
+	for i := range count {
+		pose := crease.Pose{X: 3 * n(), Y: 3 * n(), Turn: 0.07 * n(), Zoom: 0.05 * n(), Stretch: 0.02 * n(), Shear: 0.02 * n()}
+		p.field.Read(features.Row(i), pose.Grid())
+	}
+	return features
+}
+
+func (p *poser) search() vec.Matrix {
+	features := vec.NewMatrix(len(crease.Search()), crease.Features)
+	for i, grid := range crease.Search() {
+		p.field.Read(features.Row(i), grid)
+	}
+	return features
+}
+
+func fitWhitening(sets []set) (vec.Affine, error) {
+	p := &poser{rng: rand.New(rand.NewPCG(1, 1))}
+	population := fit.NewMoments(crease.Features)
+	for _, s := range sets {
+		if err := p.gather(population, s.only(forWhitening)); err != nil {
+			return vec.Affine{}, err
+		}
+	}
+	whitening, err := fit.Whiten(population, skipped, dimensions+spare)
+	if err != nil {
+		return vec.Affine{}, err
+	}
+	left, right := p.pairHands(whitening, sets)
+	return fit.Separate(whitening, left, right, dimensions)
+}
+
+func (p *poser) gather(population *fit.Moments, s set) error {
+	if len(s.subjects) == 0 {
+		return fmt.Errorf("%s has no subjects for the whitening", s.name)
+	}
+	add := func(img image.Image, symmetry, count int) {
+		p.show(img, symmetry)
+		features := p.draw(count)
+		for i := range count {
+			population.Add(features.Row(i))
+		}
+	}
+	for _, subject := range s.subjects {
+		count := vectorsPerSet / len(s.subjects) / len(subject.images)
+		for _, img := range subject.images {
+			add(img, p.rng.IntN(8), count/turnedEvery)
+			if s.mirrored {
+				add(img, 0, count)
+			} else {
+				// A mirrored left hand is as good as a new right hand.
+				add(img, 0, count/2)
+				add(img, 1, count/2)
+			}
+		}
+	}
+	return nil
+}
+
+// pairHands returns aligned, whitened vectors of people's two hands, from the
+// sets that mirror one. They are the closest look-alikes that the data has.
+func (p *poser) pairHands(whitening vec.Affine, sets []set) (a, b vec.Matrix) {
+	whiten := func(features vec.Matrix) vec.Matrix {
+		white := vec.NewMatrix(features.Rows, whitening.Weights.Rows)
+		whitening.Apply(white, features)
+		return white
+	}
+	a.Cols, b.Cols = whitening.Weights.Rows, whitening.Weights.Rows
+	for _, s := range sets {
+		hands := s.only(forWhitening).subjects
+		for i, hand := range hands {
+			if !s.mirrored || i^1 >= len(hands) || hands[i^1].person != hand.person {
+				continue
+			}
+			for k := range min(len(hand.images), len(hands[i^1].images)) {
+				p.show(hand.images[k], 0)
+				these := whiten(p.draw(30))
+				p.show(hands[i^1].images[k], 0)
+				those := whiten(p.search())
+				for row := range these.Rows {
+					nearest, _ := those.Nearest(these.Row(row))
+					b.Data = append(b.Data, those.Row(nearest)...)
+				}
+				a.Data = append(a.Data, these.Data...)
+			}
+		}
+	}
+	a.Rows, b.Rows = len(a.Data)/a.Cols, len(b.Data)/b.Cols
+	return a, b
+}
