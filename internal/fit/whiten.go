@@ -38,7 +38,8 @@ func Whiten(population *Moments, skip, keep int) (vec.Affine, error) {
 
 // Separate narrows a whitening to the keep directions in which look-alikes
 // agree least, and leaves it white. Row i of a and row i of b are the whitened
-// vectors of two subjects that should not match.
+// vectors of two subjects that should not match. With a as b, it keeps the
+// directions in which those vectors are smallest.
 func Separate(whitening vec.Affine, a, b vec.Matrix, keep int) (vec.Affine, error) {
 	n := whitening.Weights.Rows
 	if keep < 1 || keep > n {

@@ -48,7 +48,7 @@ func palmSkin(rng source) vec.Matrix {
 	skin := vec.NewMatrix(skinSide, skinSide)
 	for _, line := range principalLines {
 		for i, p := range line {
-			line[i] = point{skinSide * (p.x + rng.between(-0.09, 0.09)), skinSide * (p.y + rng.between(-0.09, 0.09))}
+			line[i] = point{skinSide * (p.x + rng.between(-0.13, 0.13)), skinSide * (p.y + rng.between(-0.13, 0.13))}
 		}
 		crease(skin, line, rng.between(0.45, 0.75))
 	}
@@ -63,7 +63,7 @@ func palmSkin(rng source) vec.Matrix {
 		}, rng.between(0.08, 0.32))
 	}
 	new(picture.Filter).Blur(skin, skin, picture.Gaussian(1.2))
-	addMottle(skin, rng, 1.5, 0.015)
+	addMottle(skin, rng, 1.5, 0.025)
 	addMottle(skin, rng, 8, 0.04)
 	return skin
 }

@@ -95,8 +95,8 @@ func TestFeatureSpaceStaysPut(t *testing.T) {
 	}
 	central := extract(t, synth.Palm(1, 1)).Candidates.Row(0)
 	for i, want := range []float64{
-		0.0112, 0.0300, 0.0125, -0.0898, -0.0159, -0.0329, -0.0163, -0.0489,
-		0.0316, -0.0104, -0.0021, 0.0430, 0.0232, 0.0283, 0.0702, 0.0302,
+		0.0088, 0.0029, -0.0125, -0.0459, -0.0685, 0.0362, -0.0069, -0.0483,
+		0.0895, 0.0272, -0.0643, 0.0234, -0.0328, 0.0404, 0.0061, 0.0606,
 	} {
 		if got := float64(central[32*i]); !(math.Abs(got-want) < 1e-3) {
 			t.Errorf("coordinate %d is %.4f, want %.4f", 32*i, got, want)

@@ -56,7 +56,24 @@ func TestRealPalms(t *testing.T) {
 				t.Errorf("templates are not white: mean cosine %.3f, %.0f effective dimensions", mean, dimensions)
 			}
 			checkNoWolves(t, templates, probes)
+			checkTurnedStrangers(t, probes)
 		})
+	}
+}
+
+// checkTurnedStrangers stands in for a sensor that is mounted on its side.
+func checkTurnedStrangers(t *testing.T, palms []image.Image) {
+	grey := vec.NewMatrix(testSide, testSide)
+	var earlier []*models.Sample
+	for i, palm := range palms {
+		picture.Resize(grey, palm)
+		sample := extract(t, paint(func(x, y int) float64 { return float64(grey.Row(x)[testSide-1-y]) }))
+		for j, other := range earlier {
+			if s := score(other.Candidates.Row(0), sample.Candidates); s >= threshold-0.05 {
+				t.Errorf("turned, palms %d and %d score %.3f", i, j, s)
+			}
+		}
+		earlier = append(earlier, sample)
 	}
 }
 

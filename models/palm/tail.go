@@ -5,4 +5,4 @@ package palm
 import "keyprint/models"
 
 // tail was fitted on a third of the Tongji and IITD people, whom the whitening did not see.
-var tail = models.Tail{Score: 0.353, Scale: 0.021}
+var tail = models.Tail{Score: 0.335, Scale: 0.02}

@@ -17,7 +17,11 @@ func report(w io.Writer, model models.Model, sets []set, threshold float32) erro
 		for _, part := range []struct {
 			name string
 			set  set
-		}{{"unseen people", s.only(unseen)}, {"all people, including those fitted on", s}} {
+		}{
+			{"unseen people", s.only(unseen)},
+			{"unseen people, turned by 90 degrees", s.only(unseen).turned()},
+			{"all people, including those fitted on", s},
+		} {
 			t, err := runTrials(model, part.set, threshold)
 			if err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"image"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,25 @@ func (s set) only(t third) set {
 	for _, subject := range all {
 		if subject.third() == t {
 			s.subjects = append(s.subjects, subject)
+		}
+	}
+	return s
+}
+
+// turned stands in for a sensor that is mounted on its side.
+func (s set) turned() set {
+	s.subjects = slices.Clone(s.subjects)
+	for i, subject := range s.subjects {
+		s.subjects[i].images = nil
+		for _, img := range subject.images {
+			b := img.Bounds()
+			quarter := image.NewGray(image.Rect(0, 0, b.Dy(), b.Dx()))
+			for y := range b.Dx() {
+				for x := range b.Dy() {
+					quarter.Set(x, y, img.At(b.Max.X-1-y, b.Min.Y+x))
+				}
+			}
+			s.subjects[i].images = append(s.subjects[i].images, quarter)
 		}
 	}
 	return s

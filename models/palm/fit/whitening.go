@@ -15,15 +15,16 @@ const (
 	dimensions = 512
 	// The strongest components are the principal lines: they say more about
 	// the sensor's cropping, and which hand it is, than about whose it is.
-	skipped = 30
-	// spare more components are whitened, and then given up where a person's
-	// two hands agree the most.
-	spare = 40
+	skipped = 40
+	// More components are whitened than kept. The first spares go where turned
+	// palms vary the most: without that, strangers match on a sensor that holds
+	// the hand another way. The rest go where a person's two hands agree the most.
+	spareForTurns = 150
+	spareForHands = 40
 	// vectorsPerSet gives each set the same weight, whatever its size.
 	vectorsPerSet = 40_000
-	// One vector in turnedEvery is from a turned or mirrored image, for the
-	// sake of sensors that hold the hand another way.
-	turnedEvery = 8
+	// There is one vector from a turned image for every turnedEvery others.
+	turnedEvery = 3
 )
 
 // A poser reads images in random poses.
@@ -69,40 +70,59 @@ func (p *poser) search() vec.Matrix {
 func fitWhitening(sets []set) (vec.Affine, error) {
 	p := &poser{rng: rand.New(rand.NewPCG(1, 1))}
 	population := fit.NewMoments(crease.Features)
+	turned := vec.Matrix{Cols: crease.Features}
 	for _, s := range sets {
-		if err := p.gather(population, s.only(forWhitening)); err != nil {
+		if err := p.gather(population, &turned, s.only(forWhitening)); err != nil {
 			return vec.Affine{}, err
 		}
 	}
-	whitening, err := fit.Whiten(population, skipped, dimensions+spare)
+	whitening, err := fit.Whiten(population, skipped, dimensions+spareForHands+spareForTurns)
 	if err != nil {
+		return vec.Affine{}, err
+	}
+	// Each vector agrees with itself by as much as it varies.
+	turned = whiten(whitening, turned)
+	if whitening, err = fit.Separate(whitening, turned, turned, dimensions+spareForHands); err != nil {
 		return vec.Affine{}, err
 	}
 	left, right := p.pairHands(whitening, sets)
 	return fit.Separate(whitening, left, right, dimensions)
 }
 
-func (p *poser) gather(population *fit.Moments, s set) error {
+func whiten(whitening vec.Affine, features vec.Matrix) vec.Matrix {
+	white := vec.NewMatrix(features.Rows, whitening.Weights.Rows)
+	whitening.Apply(white, features)
+	return white
+}
+
+// gather adds a set's vectors to population, and those of turned images to turned as well.
+func (p *poser) gather(population *fit.Moments, turned *vec.Matrix, s set) error {
 	if len(s.subjects) == 0 {
 		return fmt.Errorf("%s has no subjects for the whitening", s.name)
 	}
-	add := func(img image.Image, symmetry, count int) {
+	add := func(img image.Image, symmetry, count int) vec.Matrix {
 		p.show(img, symmetry)
 		features := p.draw(count)
 		for i := range count {
 			population.Add(features.Row(i))
 		}
+		return features
+	}
+	// Where both hands appear as they are, a mirrored left is a new right.
+	const symmetries = 8
+	native := 2
+	if s.mirrored {
+		native = 1
 	}
 	for _, subject := range s.subjects {
 		count := vectorsPerSet / len(s.subjects) / len(subject.images)
 		for _, img := range subject.images {
-			add(img, p.rng.IntN(8), count/turnedEvery)
-			if s.mirrored {
-				add(img, 0, count)
-			} else {
-				// A mirrored left hand is as good as a new right hand.
-				add(img, 0, count/2)
-				add(img, 1, count/2)
+			for symmetry := range native {
+				add(img, symmetry, count/native)
+			}
+			for symmetry := native; symmetry < symmetries; symmetry++ {
+				features := add(img, symmetry, max(1, count/turnedEvery/(symmetries-native)))
+				turned.Data, turned.Rows = append(turned.Data, features.Data...), turned.Rows+features.Rows
 			}
 		}
 	}
@@ -112,11 +132,6 @@ func (p *poser) gather(population *fit.Moments, s set) error {
 // pairHands returns aligned, whitened vectors of people's two hands, from the
 // sets that mirror one. They are the closest look-alikes that the data has.
 func (p *poser) pairHands(whitening vec.Affine, sets []set) (a, b vec.Matrix) {
-	whiten := func(features vec.Matrix) vec.Matrix {
-		white := vec.NewMatrix(features.Rows, whitening.Weights.Rows)
-		whitening.Apply(white, features)
-		return white
-	}
 	a.Cols, b.Cols = whitening.Weights.Rows, whitening.Weights.Rows
 	for _, s := range sets {
 		hands := s.only(forWhitening).subjects
@@ -126,9 +141,9 @@ func (p *poser) pairHands(whitening vec.Affine, sets []set) (a, b vec.Matrix) {
 			}
 			for k := range min(len(hand.images), len(hands[i^1].images)) {
 				p.show(hand.images[k], 0)
-				these := whiten(p.draw(30))
+				these := whiten(whitening, p.draw(30))
 				p.show(hands[i^1].images[k], 0)
-				those := whiten(p.search())
+				those := whiten(whitening, p.search())
 				for row := range these.Rows {
 					nearest, _ := those.Nearest(these.Row(row))
 					b.Data = append(b.Data, those.Row(nearest)...)
