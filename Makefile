@@ -8,7 +8,7 @@ MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fPIC -fvisibility=
 
 .PHONY: all programs deps demo test bench lint clean
 
-all: programs bin/pam_keyprint.so bin/pam.d/other
+all: programs bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
 deps:
 	@scripts/deps.sh run
@@ -23,6 +23,10 @@ bin/pam_keyprint.so: $(wildcard pam/module/*) | deps
 
 bin/pam.d/other: packaging/pam/verify
 	install -Dm644 $< $@
+
+# Cropped palms, and so the demo, work without it.
+bin/libonnxruntime.so: | deps
+	scripts/onnxruntime.sh bin || echo "WARNING: without ONNX Runtime, faces and whole hands will not work." >&2
 
 demo: all
 	@$(GO) build -o build/ ./internal/synth/palms

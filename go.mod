@@ -24,9 +24,11 @@ require (
 )
 
 require (
+	github.com/blackjack/webcam v0.6.2 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/kovidgoyal/go-parallel v1.1.1 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
+	github.com/yalue/onnxruntime_go v1.19.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )

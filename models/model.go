@@ -13,7 +13,8 @@ import (
 // alignments and enrolments that are tried on it.
 const FAR = 1e-5
 
-// A Model describes one trait. Its methods may run concurrently.
+// A Model describes one trait. Its methods may run concurrently. One that holds
+// networks is also an io.Closer.
 type Model interface {
 	Card() Card
 
@@ -35,6 +36,8 @@ type Card struct {
 	MessageBits int
 	// MinSamples and Samples are how many good frames an enrolment needs, and wants.
 	MinSamples, Samples int
+	// Poses holds, for each sample of an enrolment, what to ask of the user. It may be empty.
+	Poses []string
 	// Tail is fitted to impostors' scores.
 	Tail Tail
 }
@@ -48,7 +51,21 @@ type Tail struct{ Score, Scale float64 }
 type Sample struct {
 	// Candidates holds a whitened unit vector for each plausible alignment.
 	Candidates vec.Matrix
+	// Box is where the trait is in the frame, if it does not fill it.
+	Box image.Rectangle
+	// Liveness is the spoof check's verdict on the very pixels that gave Candidates.
+	Liveness Liveness
 }
+
+// Liveness is a spoof check's verdict.
+type Liveness int
+
+// The verdicts.
+const (
+	Unchecked Liveness = iota // the model has no check, or none for this kind of frame
+	Live
+	Spoof
+)
 
 // Wipe erases the sample.
 func (s *Sample) Wipe() { clear(s.Candidates.Data) }

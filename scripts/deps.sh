@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that a job needs and that are missing.
-# Usage: deps.sh run|test|lint
+# Usage: deps.sh run|wheels|test|lint
 set -eu
 
 missing=
@@ -12,8 +12,12 @@ run)
 	program cc gcc
 	file /usr/include/stdio.h libc6-dev
 	file /usr/include/security/pam_modules.h libpam0g-dev
+	file /usr/include/turbojpeg.h libturbojpeg0-dev
 	program dbus-daemon dbus-daemon
 	program swtpm swtpm
+	;;
+wheels)
+	python3 -m pip --version >/dev/null 2>&1 || missing="$missing python3-pip"
 	;;
 test)
 	program dbus-send dbus-bin

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"time"
 )
 
 // A Kind is what a sensor is used for.
@@ -29,6 +30,12 @@ type Info struct {
 	Kind Kind
 	// ID stays the same across boots and ports. Enrolments are pinned to it.
 	ID string
+	// Name is the device's own, for people.
+	Name string
+	// Infrared cameras give grey frames, for which there is no spoof check.
+	Infrared bool
+	// Cropped means that frames hold the trait alone, so no model need find it.
+	Cropped bool
 }
 
 // A Sensor is one device.
@@ -56,6 +63,8 @@ type Stream interface {
 // A Frame is one picture.
 type Frame struct {
 	Image image.Image
+	// Time is when a live sensor took it. It is zero for a frame from a file.
+	Time time.Time
 }
 
 // Wipe erases the frame's pixels.

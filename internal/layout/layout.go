@@ -2,6 +2,7 @@
 package layout
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -13,7 +14,15 @@ const (
 	ConfigFile = "/etc/keyprint/config.toml"
 	StateDir   = "/var/lib/keyprint"
 	PAMDir     = "/etc/pam.d"
+	// ModelsDir is outside StateDir because anyone may read it.
+	ModelsDir = "/var/lib/keyprint-models"
 )
+
+// ModelsEnv is the variable that names a folder of model files to the sandbox and the command line.
+const ModelsEnv = "KEYPRINT_MODELS"
+
+// Models returns the folder of model files for anything but keyprintd.
+func Models() string { return cmp.Or(os.Getenv(ModelsEnv), ModelsDir) }
 
 // Part returns the path of a file that is built, and installed, beside the running program.
 func Part(name string) (string, error) {
