@@ -17,6 +17,7 @@ type Moments struct {
 	count, waiting int
 	sum, products  []float64
 	pending        vec.Matrix // a vector to a column
+	ridge          float64
 }
 
 // NewMoments returns empty moments for vectors of that length.
@@ -55,6 +56,11 @@ func (m *Moments) Mean() []float32 {
 	return mean
 }
 
+// Shrink adds that share of the mean variance to every direction's. Few subjects
+// make the weakest directions look weaker than they are, and a whitening that
+// believed them would leave other subjects less white.
+func (m *Moments) Shrink(share float64) { m.ridge = share }
+
 func (m *Moments) covariance() *mat.SymDense {
 	m.flush()
 	n, count := len(m.sum), float64(m.count)
@@ -63,6 +69,10 @@ func (m *Moments) covariance() *mat.SymDense {
 		for j := i; j < n; j++ {
 			c.SetSym(i, j, (m.products[i*n+j]-m.sum[i]*m.sum[j]/count)/count)
 		}
+	}
+	ridge := m.ridge * mat.Trace(c) / float64(n)
+	for i := range n {
+		c.SetSym(i, i, c.At(i, i)+ridge)
 	}
 	return c
 }

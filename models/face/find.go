@@ -1,0 +1,88 @@
+package face
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+
+	"keyprint/internal/picture"
+)
+
+const (
+	// The search sees the frame shrunk to fit these sides. In 640×480, the
+	// smallest usable face is then 16 pixels wide; YuNet finds them from 10.
+	searchShort, searchLong = 160, 320
+	// The closer look is a square in which the aligned crop spans 84 pixels.
+	closeSide, closeZoom = 128, 4.0 / 3
+	// centreSpread is how far from the centre, in frame sides, a face's claim
+	// to be the subject falls to 1/e.
+	centreSpread = 0.2
+)
+
+// find returns the frame's subject and any other faces, or a hint.
+func (m *model) find(frame image.Image) (face detection, others []detection, err error) {
+	bounds := frame.Bounds()
+	if bounds.Empty() {
+		return face, nil, errNoFace
+	}
+	view := boxOf(bounds)
+	scale := max(min(view.width, view.height)/searchShort, max(view.width, view.height)/searchLong)
+	side := func(length float32) int { return (max(int(length/scale), 1) + detectorStep - 1) / detectorStep * detectorStep }
+	to := picture.Affine{XX: scale, X0: float32(bounds.Min.X), YY: scale, Y0: float32(bounds.Min.Y)}
+	small := takePixels(side(view.width), side(view.height), frame, to)
+	defer small.release()
+	small.swapRedAndBlue()
+	faces, err := m.detect(small, to)
+	if err != nil {
+		return face, nil, err
+	}
+	if len(faces) == 0 {
+		return face, nil, whyNoFace(small, view.area()/(scale*scale))
+	}
+	slices.SortStableFunc(faces, func(a, b detection) int { return cmp.Compare(b.prominence(view), a.prominence(view)) })
+	return m.lookCloser(frame, faces[0], faces[1:])
+}
+
+// prominence is greater for a face that is large, central and clear.
+func (d detection) prominence(view box) float64 {
+	x, y := (d.box.centre.X-view.centre.X)/view.width, (d.box.centre.Y-view.centre.Y)/view.height
+	return float64(d.score*d.box.width) * math.Exp(-float64(x*x+y*y)/(centreSpread*centreSpread))
+}
+
+// lookCloser detects the face again, upright and enlarged, and then mirrored.
+// That corrects its landmarks, and shows faces that the search took for one.
+func (m *model) lookCloser(frame image.Image, rough detection, others []detection) (detection, []detection, error) {
+	to := widened(rough.alignment(), closeSide, closeZoom)
+	crop := takePixels(closeSide, closeSide, frame, to)
+	defer crop.release()
+	crop.swapRedAndBlue()
+	face, seen := rough, 0
+	for _, mirrored := range []bool{false, true} {
+		if mirrored {
+			crop.mirror()
+			corner := to.At(picture.Point{X: closeSide})
+			to.XX, to.YX, to.X0, to.Y0 = -to.XX, -to.YX, corner.X, corner.Y
+		}
+		faces, err := m.detect(crop, to)
+		if err != nil {
+			return face, nil, err
+		}
+		slices.SortStableFunc(faces, func(a, b detection) int {
+			return cmp.Compare(b.box.agreement(rough.box), a.box.agreement(rough.box))
+		})
+		if len(faces) > 0 && faces[0].box.agreement(rough.box) >= sameFace {
+			if l := &faces[0].landmarks; mirrored {
+				l[0], l[1], l[3], l[4] = l[1], l[0], l[4], l[3]
+			}
+			seen++
+			face.moveTowards(faces[0], 1/float32(seen))
+			faces = faces[1:]
+		}
+		others = append(others, faces...)
+	}
+	if seen == 0 {
+		return face, nil, errNoFace
+	}
+	return face, others, nil
+}

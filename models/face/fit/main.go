@@ -1,0 +1,69 @@
+// Fit rebuilds the face model's statistics, and measures the result.
+//
+//	go run ./models/face/fit -models MODELS [-measure] DATA
+//
+// DATA holds the folders face-lfw and face-nuaa-live. LFW's people are dealt
+// into three parts: one fits the whitening, one fits the impostor tail, and one
+// is only measured, as NUAA's people are. New whitening is a new feature space,
+// and needs a new card version.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"keyprint/models/face"
+	"keyprint/models/onnx"
+)
+
+func main() {
+	var source onnx.Source
+	flag.StringVar(&source.Dir, "models", "", "the `folder` of model files")
+	flag.StringVar(&source.Runtime, "runtime", "bin/libonnxruntime.so", "the `path` of ONNX Runtime")
+	dir := flag.String("model", "models/face", "the `folder` of whitening.bin and tail.go")
+	measureOnly := flag.Bool("measure", false, "write nothing, and measure the shipped model")
+	flag.Parse()
+	if err := run(flag.Args(), source, *dir, !*measureOnly); err != nil {
+		fmt.Fprintln(os.Stderr, "fit:", err)
+		os.Exit(2)
+	}
+}
+
+func run(args []string, source onnx.Source, dir string, refit bool) error {
+	if len(args) != 1 || source.Dir == "" {
+		return errors.New("name the model files with -models, and then the folder that holds face-lfw and face-nuaa-live")
+	}
+	lfw := filepath.Join(args[0], "face-lfw")
+	if refit {
+		whitening, err := fitWhitening(source, lfw)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, "whitening.bin"), whitening.Pack(), 0o644); err != nil {
+			return err
+		}
+	}
+	packed, err := os.ReadFile(filepath.Join(dir, "whitening.bin"))
+	if err != nil {
+		return err
+	}
+	model, err := face.OpenWithWhitening(source, packed)
+	if err != nil {
+		return err
+	}
+	defer model.(io.Closer).Close()
+	tail := model.Card().Tail
+	if refit {
+		if tail, err = fitTail(model, lfw); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, "tail.go"), tailSource(tail), 0o644); err != nil {
+			return err
+		}
+	}
+	return report(model, args[0], tail.Threshold(1))
+}

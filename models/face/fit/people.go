@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"keyprint/internal/imagefile"
+	"keyprint/models"
+)
+
+// A part is what a person's pictures are used for.
+type part int
+
+const (
+	unseen part = iota
+	forTail
+	forWhitening
+)
+
+// partOf deals out LFW's folders by number, and leaves any other unseen. Those
+// with many pictures, p*, are too few to whiten on and are needed for templates.
+func partOf(name string) part {
+	number, err := strconv.Atoi(name[1:])
+	switch {
+	case err == nil && name[0] == 'p':
+		return part(number / 2 % 2)
+	case err == nil && name[0] == 'x':
+		return min(part(number/5%8), forWhitening)
+	}
+	return unseen
+}
+
+// A person holds the samples of one folder's usable pictures, in order.
+type person []*models.Sample
+
+func readPeople(model models.Model, dir string, wanted part) ([]person, error) {
+	folders, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var people []person
+	for _, folder := range folders {
+		if !folder.IsDir() || partOf(folder.Name()) != wanted {
+			continue
+		}
+		p, err := readPerson(model, filepath.Join(dir, folder.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if len(p) > 0 {
+			people = append(people, p)
+		}
+	}
+	return people, nil
+}
+
+func readPerson(model models.Model, dir string) (person, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var p person
+	for _, file := range files {
+		frame, err := imagefile.Read(filepath.Join(dir, file.Name()))
+		if err != nil {
+			return nil, err
+		}
+		sample, err := model.Extract(frame)
+		if _, unusable := errors.AsType[*models.Hint](err); unusable {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		p = append(p, sample)
+	}
+	return p, nil
+}
