@@ -77,7 +77,10 @@ func (r *run) probeAll(ctx context.Context) error {
 			t.accepted = key != nil
 			key.Wipe()
 		}
-		r.record(func(*Result) { r.count(p, trials) })
+		r.record(func(result *Result) {
+			result.SpoofCheck.add(sample.Liveness, trials)
+			r.count(p, trials)
+		})
 		return nil
 	})
 }

@@ -41,6 +41,8 @@ type Result struct {
 
 	Rejected Rejected `json:"rejected"`
 	Decoded  Decoded  `json:"decoded"`
+	// SpoofCheck is reported apart: no count or rate above depends on it.
+	SpoofCheck SpoofCheck `json:"spoof_check"`
 
 	FailedToEnroll      Failures `json:"failed_to_enroll"`      // subjects
 	FailedToAcquire     Failures `json:"failed_to_acquire"`     // probes
@@ -70,6 +72,34 @@ type Decoded struct {
 	// BelowThreshold counts keys released well below the threshold. Unless it is
 	// zero the scheme breaks its contract, and the false accepts are too few.
 	BelowThreshold int `json:"accepted_below_threshold"`
+}
+
+// SpoofCheck counts the usable probes by the model's verdict.
+type SpoofCheck struct {
+	Live      int `json:"live"`
+	Spoof     int `json:"spoof"`
+	Unchecked int `json:"unchecked"`
+	// MatchedSpoof and MatchedUnchecked count the genuine trials that released
+	// the key from such a probe, and so would fail where it must be live.
+	MatchedSpoof     int `json:"matched_spoof"`
+	MatchedUnchecked int `json:"matched_unchecked"`
+}
+
+func (s *SpoofCheck) add(verdict models.Liveness, trials []trial) {
+	matched := 0
+	if slices.ContainsFunc(trials, func(t trial) bool { return t.genuine && t.accepted }) {
+		matched = 1
+	}
+	switch verdict {
+	case models.Live:
+		s.Live++
+	case models.Spoof:
+		s.Spoof++
+		s.MatchedSpoof += matched
+	case models.Unchecked:
+		s.Unchecked++
+		s.MatchedUnchecked += matched
+	}
 }
 
 // Failures counts what could not be used.

@@ -47,6 +47,12 @@ func (r *Result) summary() []line {
 	if n := r.Decoded.BelowThreshold; n > 0 {
 		lines = append(lines, line{"Warning", fmt.Sprintf("the scheme released %d keys below the threshold, so more false accepts went uncounted", n)})
 	}
+	if s := r.SpoofCheck; s.Live+s.Spoof > 0 {
+		lines = append(lines,
+			line{"Spoof check", fmt.Sprintf("%d probes live, %d spoofs, %d unchecked; not part of the rates above", s.Live, s.Spoof, s.Unchecked)},
+			line{"", fmt.Sprintf("it would refuse %d of the %d genuine matches: %d as spoofs, %d as unchecked",
+				s.MatchedSpoof+s.MatchedUnchecked, r.Genuine-r.FalseRejects, s.MatchedSpoof, s.MatchedUnchecked)})
+	}
 	lines = append(lines, r.FailedToEnroll.lines("Failed to enrol")...)
 	lines = append(lines, r.FailedToAcquire.lines("Unusable probes")...)
 	return append(lines, r.SkippedAtEnrollment.lines("Images not enrolled")...)
