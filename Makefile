@@ -6,7 +6,7 @@ LIBEXEC := /usr/libexec/keyprint
 MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
-.PHONY: all programs deps demo test bench lint clean
+.PHONY: all programs deps demo test test-vm bench lint clean
 
 all: programs bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
@@ -36,7 +36,12 @@ test: all
 	@scripts/deps.sh test
 	@scripts/test.sh
 
+test-vm: all
+	scripts/guest.sh
+	$(GO) test -tags vm -count=1 -v -timeout 60m ./vmtest
+
 bench: all
+	-@[ ! -d ../shared ] || scripts/peers.sh
 	@$(GO) run ./internal/bench
 
 lint: | deps

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"keyprint/daemon/config"
 	"keyprint/internal/api"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/store"
+	"keyprint/models/manifest"
 	"keyprint/sensors"
 	"keyprint/tpm"
 )
@@ -41,13 +43,7 @@ func (d *Daemon) Check(ctx context.Context, c Caller, user string) ([]api.Check,
 		checks = append(checks, api.NewCheck("sensors", "", err))
 	}
 	checks = append(checks, r.checkSensors(ctx, present)...)
-	for _, name := range pipeline.TraitNames() {
-		trait, err := d.Library.Trait(name, pipeline.DefaultScheme)
-		if detail = ""; err == nil {
-			detail = trait.Model.Card().Version
-		}
-		checks = append(checks, api.NewCheck("model "+name, detail, err))
-	}
+	checks = append(checks, r.checkModels(present)...)
 	checks = append(checks, r.checkRecords(ctx, present)...)
 	n, err := d.failures.Failures(owner.UID)
 	return append(checks, api.NewCheck("failures", fmt.Sprintf("%d since the last match", n), err)), nil
@@ -71,7 +67,7 @@ func (r *request) checkSensors(ctx context.Context, present []sensors.Sensor) []
 	}
 	for _, s := range present {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		checks = append(checks, api.NewCheck("sensor "+s.Info().ID, string(s.Info().Kind), s.Probe(ctx)))
+		checks = append(checks, api.NewCheck("sensor "+s.Info().ID, strings.TrimSpace(string(s.Info().Kind)+" "+s.Info().Name), s.Probe(ctx)))
 		cancel()
 	}
 	return checks
@@ -97,13 +93,36 @@ func (r *request) checkRecord(e store.Entry, present []sensors.Sensor) error {
 	if e.Err != nil {
 		return unusable(e)
 	}
-	m, err := r.Library.Matcher(e.Open, 1)
-	if err != nil {
-		return err
-	}
-	m.Wipe()
-	if !slices.ContainsFunc(present, func(s sensors.Sensor) bool { return pipeline.Pinned(e.Meta, s.Info()) }) {
+	i := slices.IndexFunc(present, func(s sensors.Sensor) bool { return pipeline.Pinned(e.Meta, s.Info()) })
+	if i < 0 {
 		return missingSensor(e.Meta)
 	}
-	return nil
+	m, err := r.Library.Matcher(e.Open, present[i].Info(), 1)
+	if err == nil {
+		m.Wipe()
+	}
+	return err
+}
+
+// checkModels loads every model that a sensor has a use for. One that has not
+// been fetched is no fault until an enrolment needs it.
+func (r *request) checkModels(present []sensors.Sensor) (checks []api.Check) {
+	for _, name := range pipeline.TraitNames() {
+		kinds, _ := pipeline.SensorKinds(name) // the name is one of its own
+		for _, s := range present {
+			if !slices.Contains(kinds, s.Info().Kind) {
+				continue
+			}
+			check := api.Check{Name: "model " + name, OK: true}
+			if trait, err := r.Library.Trait(name, pipeline.DefaultScheme, s.Info()); err != nil {
+				check.OK, check.Detail = errors.Is(err, manifest.ErrMissing), err.Error()
+			} else {
+				check.Detail = trait.Model.Card().Version
+			}
+			if !slices.Contains(checks, check) {
+				checks = append(checks, check)
+			}
+		}
+	}
+	return checks
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"keyprint/daemon/config"
@@ -31,14 +32,17 @@ const (
 	logindTimeout = time.Second      // logind answers from memory
 	sensorWait    = time.Second      // for a cancelled request to let go of its sensor
 	trimDelay     = 2 * time.Second  // of quiet, before memory goes back to the system
+	unloadDelay   = time.Minute      // of quiet, before the networks go too; a camera starts slower than they load
+	justLocked    = 5 * time.Second  // after a lock screen starts, or after its face was last seen lingering
 	probeTimeout  = 10 * time.Second // for a sensor's first frame
 )
 
 // A Caller is the process behind a request, as the bus vouches for it.
 type Caller struct {
 	UID, PID uint32
-	// Progress reaches this caller alone.
+	// Progress and Preview reach this caller alone.
 	Progress func(api.Progress)
+	Preview  func(api.Preview)
 }
 
 // Sessions says who is at the machine. logind.Client is one.
@@ -73,6 +77,8 @@ type Daemon struct {
 	// enrolling keeps two enrolments of one user from choosing the same name.
 	enrolling claims[uint32]
 	trim      trimmer
+	// lingering holds, by uid, the uptime at which a face last lingered at a locked screen.
+	lingering sync.Map
 }
 
 // New returns a daemon. It opens nothing until it is asked something.
@@ -80,6 +86,7 @@ func New(o Options) *Daemon {
 	in := func(elem ...string) string { return filepath.Join(o.StateDir, filepath.Join(elem...)) }
 	return &Daemon{
 		Options:  o,
+		trim:     trimmer{unload: o.Library.Unload},
 		failures: lockout.New(in("failures"), lockout.Now),
 		stores: map[config.KeyStore]*store.Store{
 			config.TPM:     store.New(in("tpm", "records"), &tpm.Vault{Chip: o.TPM, Anchor: in("tpm", "anchor.json"), Size: store.VaultSize}),

@@ -11,12 +11,12 @@ import (
 	"time"
 	"unicode"
 
+	"keyprint/daemon/config"
 	"keyprint/internal/api"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/internal/store"
-	"keyprint/models"
 	"keyprint/sensors"
 	"keyprint/tpm"
 )
@@ -53,7 +53,7 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 	if err != nil {
 		return none, err
 	}
-	trait, err := r.Library.Trait(req.Trait, cmp.Or(req.Scheme, pipeline.DefaultScheme))
+	trait, err := r.Library.Trait(req.Trait, cmp.Or(req.Scheme, pipeline.DefaultScheme), sensor.Info())
 	if err != nil {
 		return none, err
 	}
@@ -70,82 +70,98 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 		return none, err
 	}
 
+	enrolment := pipeline.Enrolment{Trait: trait, Sensor: sensor, Progress: r.caller.Progress}
+	if req.Preview {
+		enrolment.Preview = r.caller.Preview
+	}
 	collecting, cancel := context.WithTimeout(ctx, enrolTimeout)
 	defer cancel()
-	samples, err := trait.Collect(collecting, sensor, r.caller.Progress)
+	samples, err := enrolment.Collect(collecting)
 	if err != nil {
 		return none, err
 	}
 	defer samples.Wipe()
-	rec, err := trait.Protect(samples)
-	if hint, ok := errors.AsType[*models.Hint](err); ok {
-		return none, api.NoSample.Errorf("%s", hint.Text)
+	req.Name = name
+	return r.keep(ctx, req, &enrolment, samples)
+}
+
+// keep protects the samples and stores the record, in the place of those that it supersedes.
+func (r *request) keep(ctx context.Context, req api.EnrolRequest, e *pipeline.Enrolment, samples pipeline.Samples) (record.Meta, error) {
+	var none record.Meta
+	entries, err := r.unseal(ctx, func(m record.Meta) bool { return m.Trait == req.Trait })
+	if err != nil && !errors.Is(err, tpm.ErrEmpty) {
+		return none, err
+	}
+	defer entries.Wipe()
+	sensor := e.Sensor.Info()
+	var same []*record.Open
+	for _, old := range entries {
+		if old.Open != nil && pipeline.Pinned(old.Meta, sensor) && e.Recognises(old.Open, samples, len(entries)) {
+			same = append(same, old.Open)
+		}
+	}
+
+	var rec *record.Open
+	switch {
+	case !req.Add:
+		rec, err = e.Protect(samples)
+	case len(same) > 0:
+		rec, err = e.Extend(same[0], samples, len(entries))
+		same = same[:1]
+	default:
+		err = api.NoSample.Errorf("the samples match no enrolment, so nothing was added: enrol them on their own")
 	}
 	if err != nil {
-		return none, err
+		return none, pipeline.AsRefusal(err)
 	}
 	defer rec.Wipe()
-	rec.User, rec.UID, rec.Name, rec.Created = r.owner.Name, r.owner.UID, name, time.Now().Unix()
-	rec.SensorKind, rec.SensorID = string(sensor.Info().Kind), sensor.Info().ID
-	if err := r.keep(ctx, rec, samples, sensor.Info()); err != nil {
+	rec.User, rec.UID, rec.Name, rec.Created = r.owner.Name, r.owner.UID, req.Name, time.Now().Unix()
+	rec.SensorKind, rec.SensorID = string(sensor.Kind), sensor.ID
+	replaced, err := place(rec, entries, same)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return none, err
+	}
+
+	// From here on, stopping halfway would help nobody.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	if err := r.store.Put(ctx, rec, replaced...); err != nil {
+		return none, err
+	}
+	if len(replaced) > 0 && !req.Add {
+		r.note("this replaces the earlier " + strings.Join(replaced, " and "))
+	}
+	if len(ways(r.config.Policy, config.Login, sensor, []string{req.Trait})) == 0 {
+		r.note("under the policy, a " + req.Trait + " on this sensor unlocks nothing by itself")
 	}
 	return rec.Meta, nil
 }
 
-// keep names the record if the user did not, and stores it.
-func (r *request) keep(ctx context.Context, rec *record.Open, samples pipeline.Samples, sensor sensors.Info) error {
-	entries, err := r.unseal(ctx, func(m record.Meta) bool { return m.Trait == rec.Trait })
-	if err != nil && !errors.Is(err, tpm.ErrEmpty) {
-		return err
+func (r *request) note(text string) { r.caller.Progress(api.Progress{Code: api.Note, Text: text}) }
+
+// place names the record if the user did not, and returns the IDs that it replaces.
+func place(rec *record.Open, entries store.Entries, same []*record.Open) (replaced []string, err error) {
+	if len(same) > 0 {
+		rec.Name = cmp.Or(rec.Name, same[0].Name)
 	}
-	defer entries.Wipe()
-	var taken, replaced []string
+	var taken []string
 	for _, e := range entries {
 		switch {
 		case errors.Is(e.Err, store.ErrRevoked), errors.Is(e.Err, store.ErrForeign):
 			// Its name is free, since it will never open for this user.
-		case e.Open != nil && pipeline.Pinned(e.Meta, sensor) && r.sameSource(e.Open, samples, len(entries)):
-			rec.Name = cmp.Or(rec.Name, e.Meta.Name)
-			replaced = append(replaced, e.ID)
-		case e.ID == rec.ID():
+		case e.ID == rec.ID(), slices.Contains(same, e.Open):
 			replaced = append(replaced, e.ID)
 		default:
 			taken = append(taken, e.ID)
 		}
 	}
 	if len(taken) >= MaxEnrolments {
-		return api.Invalid.Errorf("%s has %d enrolments, which is the limit: remove one", r.owner.Name, MaxEnrolments)
+		return nil, api.Invalid.Errorf("%s has %d enrolments, which is the limit: remove one", rec.User, MaxEnrolments)
 	}
 	for n := 1; rec.Name == "" || slices.Contains(taken, rec.ID()); n++ {
 		rec.Name = strconv.Itoa(n)
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// From here on, stopping halfway would help nobody.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
-	defer cancel()
-	if err := r.store.Put(ctx, rec, replaced...); err != nil {
-		return err
-	}
-	for _, id := range replaced {
-		r.caller.Progress(api.Progress{Code: api.Replaced, Text: "this replaces the earlier " + id})
-	}
-	return nil
-}
-
-func (r *request) sameSource(old *record.Open, samples pipeline.Samples, enrolments int) bool {
-	m, err := r.Library.Matcher(old, enrolments*len(samples))
-	if err != nil {
-		return false
-	}
-	defer m.Wipe()
-	return slices.ContainsFunc(samples, func(s *models.Sample) bool {
-		key := m.Match(s)
-		defer key.Wipe()
-		return key != nil
-	})
+	return replaced, nil
 }
 
 func (r *request) chooseSensor(req api.EnrolRequest) (sensors.Sensor, error) {

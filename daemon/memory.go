@@ -1,5 +1,8 @@
 package daemon
 
+// #include <malloc.h>
+import "C"
+
 import (
 	"fmt"
 	"runtime/debug"
@@ -22,26 +25,43 @@ func ForbidDumps() error {
 	return nil
 }
 
-// A trimmer hands free pages back to the system once the daemon is quiet.
-// That also discards copies of samples that libraries left behind.
+// A trimmer hands memory back to the system once the daemon is quiet. That
+// also discards copies of samples that libraries left behind.
 type trimmer struct {
-	mu    sync.Mutex
-	busy  int
-	timer *time.Timer
+	unload func()
+
+	mu     sync.Mutex
+	busy   int
+	timers []*time.Timer
 }
 
-// hold puts the trim off until done is called.
+// hold keeps the models loaded until done is called.
 func (t *trimmer) hold() (done func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.busy++; t.timer != nil {
-		t.timer.Stop()
+	t.busy++
+	for _, timer := range t.timers {
+		timer.Stop()
 	}
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.busy--; t.busy == 0 {
-			t.timer = time.AfterFunc(trimDelay, debug.FreeOSMemory)
+			t.timers = []*time.Timer{time.AfterFunc(trimDelay, trim), time.AfterFunc(unloadDelay, t.unloadIfIdle)}
 		}
 	}
+}
+
+func (t *trimmer) unloadIfIdle() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.busy == 0 {
+		t.unload()
+		trim()
+	}
+}
+
+func trim() {
+	debug.FreeOSMemory()
+	C.malloc_trim(0) // what ONNX Runtime and libjpeg have freed
 }

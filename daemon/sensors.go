@@ -2,10 +2,32 @@ package daemon
 
 import (
 	"context"
+	"strings"
 
+	"keyprint/daemon/config"
 	"keyprint/internal/api"
 	"keyprint/sensors"
+	"keyprint/sensors/v4l2"
 )
+
+// Cameras lists the machine's cameras in the roles that the configuration
+// gives them. Those set aside come first, so that they get their trait.
+func Cameras(c config.Config) ([]sensors.Sensor, error) {
+	options := v4l2.Options{AllowVirtual: c.Sensors.AllowVirtual, SetAside: map[string]sensors.Kind{}}
+	for _, id := range c.Sensors.Palm {
+		options.SetAside[strings.TrimSpace(id)] = sensors.Palm
+	}
+	all, err := v4l2.List(options)
+	var aside, rest []sensors.Sensor
+	for _, s := range all {
+		if s.Info().Kind == sensors.Camera {
+			rest = append(rest, s)
+		} else {
+			aside = append(aside, s)
+		}
+	}
+	return append(aside, rest...), err
+}
 
 // sensors lists what is plugged in. Each serves one request at a time.
 func (r *request) sensors() ([]sensors.Sensor, error) {

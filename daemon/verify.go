@@ -86,9 +86,10 @@ func (r *request) attempt(ctx context.Context, req api.Request) (*pipeline.Match
 	var entries store.Entries
 	defer func() { entries.Wipe() }()
 	attempt := pipeline.Attempt{
-		Library:  r.Library,
-		Plans:    plans,
-		Progress: r.caller.Progress,
+		Library:   r.Library,
+		Plans:     plans,
+		Progress:  r.caller.Progress,
+		Lingering: r.lingerer(req),
 		Charge: func() error {
 			if err := r.requireNoPasswordCheck(); err != nil {
 				return err

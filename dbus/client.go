@@ -29,6 +29,8 @@ var errHung = errors.New("the keyprint daemon is not answering: run systemctl re
 type Client struct {
 	// Progress, if set, is called during a call and on its goroutine.
 	Progress func(api.Progress)
+	// Preview is too, for an enrolment that asks for it.
+	Preview func(api.Preview)
 
 	conn    *dbus.Conn
 	daemon  dbus.BusObject
@@ -89,7 +91,7 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (api.Verdict, error)
 	ctx, cancel := bound(ctx, r)
 	defer cancel()
 	var v api.Verdict
-	err := c.call(ctx, "Verify", []any{r.User, requestOptions(r)}, &v.Matched, &v.Enrolment)
+	err := c.call(ctx, "Verify", []any{r.User, pack(requestFields(&r))}, &v.Matched, &v.Enrolment)
 	return v, err
 }
 
@@ -99,7 +101,7 @@ func (c *Client) ReleaseKey(ctx context.Context, r api.Request, purpose string) 
 	defer cancel()
 	var v api.Verdict
 	var key []byte
-	if err := c.call(ctx, "ReleaseKey", []any{r.User, purpose, requestOptions(r)}, &v.Matched, &v.Enrolment, &key); err != nil || !v.Matched {
+	if err := c.call(ctx, "ReleaseKey", []any{r.User, purpose, pack(requestFields(&r))}, &v.Matched, &v.Enrolment, &key); err != nil || !v.Matched {
 		return v, nil, err
 	}
 	return v, secret.Take(key), nil
@@ -186,6 +188,10 @@ func (c *Client) notify(s *dbus.Signal) {
 	var p api.Progress
 	if s.Name == Name+".Progress" && c.Progress != nil && dbus.Store(s.Body, &p.Code, &p.Text, &p.Done, &p.Total) == nil {
 		c.Progress(p)
+	}
+	var view api.Preview
+	if s.Name == Name+".Preview" && c.Preview != nil && dbus.Store(s.Body, &view.Width, &view.Grey) == nil && view.Width > 0 {
+		c.Preview(view)
 	}
 }
 

@@ -46,11 +46,12 @@ func TestProgressReachesTheCallerAlone(t *testing.T) {
 	c := dial(t, r)
 	var heard []string
 	c.Progress = func(p api.Progress) { heard = append(heard, fmt.Sprint(p.Code, p.Done)) }
+	c.Preview = func(p api.Preview) { heard = append(heard, fmt.Sprint(p.Width, "×", len(p.Grey)/int(p.Width))) }
 	r.Palm.Feed(rig.Palms(2, 0, 3)...)
-	e, err := c.Enrol(t.Context(), api.EnrolRequest{Trait: "palm", Name: "Left"}, rig.Secret(t, rig.Password))
+	e, err := c.Enrol(t.Context(), api.EnrolRequest{Trait: "palm", Name: "Left", Preview: true}, rig.Secret(t, rig.Password))
 	testenv.Must(t, err)
 	testenv.Equal(t, "ID", e.ID, "palm.left")
-	testenv.Equal(t, "progress", fmt.Sprint(heard), "[started0 sampled1 sampled2 sampled3]")
+	testenv.Equal(t, "progress", fmt.Sprint(heard), "[started0 42×42 sampled1 42×42 sampled2 42×42 sampled3]")
 
 	// The daemon's messages keep their order, so any signal comes before this reply.
 	testenv.Must(t, nosy.Object(dbus.Name, dbus.Path).Call("org.freedesktop.DBus.Peer.Ping", 0).Err)

@@ -27,31 +27,20 @@ var Introspection string
 // Options is a method's optional arguments.
 type Options map[string]string
 
-func requestFields(r *api.Request, timeout *string) map[string]*string {
-	return map[string]*string{"service": &r.Service, "rhost": &r.RemoteHost, "tty": &r.TTY, "timeout_ms": timeout}
+// The fields are each a *string, a *bool ("yes" or "no") or a *time.Duration (in milliseconds).
+func requestFields(r *api.Request) map[string]any {
+	return map[string]any{"service": &r.Service, "rhost": &r.RemoteHost, "tty": &r.TTY, "timeout_ms": &r.Timeout, "host_age_ms": &r.HostAge}
 }
 
-func enrolFields(r *api.EnrolRequest) map[string]*string {
-	return map[string]*string{"name": &r.Name, "scheme": &r.Scheme, "sensor": &r.Sensor}
-}
-
-func requestOptions(r api.Request) Options {
-	timeout := strconv.FormatInt(r.Timeout.Milliseconds(), 10)
-	return pack(requestFields(&r, &timeout))
+func enrolFields(r *api.EnrolRequest) map[string]any {
+	return map[string]any{"name": &r.Name, "scheme": &r.Scheme, "sensor": &r.Sensor, "add": &r.Add, "preview": &r.Preview}
 }
 
 // Request reads the arguments of Verify and ReleaseKey.
 func (o Options) Request(user string) (api.Request, error) {
-	r, timeout := api.Request{User: user}, "0"
-	if err := o.unpack(requestFields(&r, &timeout)); err != nil {
-		return r, err
-	}
-	ms, err := strconv.ParseUint(timeout, 10, 31)
-	if err != nil {
-		return r, api.Invalid.Errorf("timeout_ms should be a number of milliseconds")
-	}
-	r.Timeout = time.Duration(ms) * time.Millisecond
-	return r, nil
+	r := api.Request{User: user}
+	err := o.unpack(requestFields(&r))
+	return r, err
 }
 
 // EnrolRequest reads the arguments of Enroll.
@@ -61,24 +50,39 @@ func (o Options) EnrolRequest(user, trait string) (api.EnrolRequest, error) {
 	return r, err
 }
 
-func pack(fields map[string]*string) Options {
+func pack(fields map[string]any) Options {
 	o := Options{}
 	for key, field := range fields {
-		if *field != "" {
+		switch field := field.(type) {
+		case *string:
 			o[key] = *field
+		case *bool:
+			o[key] = map[bool]string{true: "yes", false: "no"}[*field]
+		case *time.Duration:
+			o[key] = strconv.FormatInt(field.Milliseconds(), 10)
 		}
 	}
 	return o
 }
 
 // unpack refuses an unknown option, since a misspelt "rhost" would pass for a local caller.
-func (o Options) unpack(fields map[string]*string) error {
+func (o Options) unpack(fields map[string]any) error {
 	for key, value := range o {
-		field, ok := fields[key]
-		if !ok {
+		switch field := fields[key].(type) {
+		case *string:
+			*field = value
+		case *bool:
+			if *field = value == "yes"; !*field && value != "no" {
+				return api.Invalid.Errorf(`%s should be "yes" or "no"`, key)
+			}
+		case *time.Duration:
+			ms, err := strconv.ParseUint(value, 10, 43) // no more fit a Duration
+			if *field = time.Duration(ms) * time.Millisecond; err != nil {
+				return api.Invalid.Errorf("%s should be a number of milliseconds", key)
+			}
+		default:
 			return api.Invalid.Errorf("there is no option %.64q", key)
 		}
-		*field = value
 	}
 	return nil
 }

@@ -48,6 +48,10 @@
       <arg name="done" type="u"/>
       <arg name="total" type="u"/>
     </signal>
+    <signal name="Preview">
+      <arg name="width" type="u"/>
+      <arg name="grey" type="ay"/>
+    </signal>
   </interface>
   <interface name="org.freedesktop.DBus.Introspectable">
     <method name="Introspect">

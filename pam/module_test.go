@@ -81,7 +81,7 @@ func TestPromptMode(t *testing.T) {
 	m.login(m.command(), wrong, "wrong")
 	testenv.Equal(t, "sensor starts for typed passwords", m.Palm.Opens(), opens)
 
-	m.shows(m.login(m.command(), success, ""), "show your palm", 1)
+	m.shows(m.login(m.command(), success, ""), "login: show your palm", 1)
 	m.Palm.Feed(rig.Probe(2))
 	out := m.login(m.command(), success, "", rig.Password)
 	m.shows(out, "not recognised", 1)
@@ -196,4 +196,29 @@ func TestThePasswordAlwaysWorks(t *testing.T) {
 			m.shows(out, "Password:", 1)
 		})
 	}
+}
+
+func TestAFreshLockerThatNobodyAskedWaitsForTheFaceToLeave(t *testing.T) {
+	m := bare(t)
+	frames := m.Real("face-nuaa-live/0003/0[1-4].jpg")
+	_, err := m.EnrolOnCamera(api.EnrolRequest{Trait: "face"}, frames[:3]...)
+	testenv.Must(t, err)
+	m.Serve()
+	locker := func() *exec.Cmd { return exec.Command(m.Dir.In("host"), m.Dir.PAMDir(), "kde", m.User) }
+	m.Stack("kde", m.rule("required", "mode=now timeout=60"))
+	m.Camera.Feed(frames[3])
+	m.shows(m.login(locker(), unavailable), "decide on: the screen was just locked", 1)
+	m.Stack("kde", m.rule("required", "timeout=60"))
+	m.Camera.Feed(frames[3])
+	m.login(locker(), success, "")
+}
+
+func TestSudosPromptNamesTheCommand(t *testing.T) {
+	m := enrolled(t)
+	m.Stack("sudo", m.rule("required", "mode=now"))
+	testenv.Must(t, os.Symlink(m.Dir.PAMDir(), m.Dir.In("\x1b[2J")))
+	cmd := exec.Command(m.Dir.In("host"), "\x1b[2J", "sudo", m.User)
+	cmd.Dir = string(m.Dir)
+	m.Palm.Feed()
+	m.shows(m.login(cmd, unavailable), "sudo \ufffd[2J sudo "+m.User+": show your palm", 1)
 }

@@ -25,6 +25,7 @@ test)
 	;;
 lint)
 	program shellcheck shellcheck
+	python3 -c "import ensurepip" 2>/dev/null || missing="$missing python3-venv"
 	;;
 esac
 [ -n "$missing" ] || exit 0

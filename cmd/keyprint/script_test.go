@@ -13,10 +13,17 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"keyprint/internal/layout"
 	"keyprint/internal/sandbox"
 	"keyprint/internal/synth/dataset"
 	"keyprint/internal/testenv"
 )
+
+func TestMain(m *testing.M) {
+	// Each script starts with no models, whatever this machine has.
+	os.Setenv(layout.ModelsEnv, "/nonexistent")
+	m.Run()
+}
 
 // TestScripts runs each file of testdata/ in a sandbox of its own. $P holds
 // synthetic palms as <subject>/<capture>.png, and $BAD images of no palm.
@@ -37,6 +44,7 @@ func TestScripts(t *testing.T) {
 
 // TestScriptsOnRealSamples runs testdata/real/, with the real images in $DATA.
 func TestScriptsOnRealSamples(t *testing.T) {
+	testenv.Models(t)
 	scripts(t, "testdata/real", "DATA="+testenv.Shared(t, "data"))
 }
 

@@ -14,14 +14,13 @@ import (
 	journal "github.com/systemd/slog-journal"
 
 	"keyprint/daemon"
-	"keyprint/daemon/config"
 	"keyprint/daemon/logind"
 	"keyprint/dbus"
 	"keyprint/dbus/server"
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
+	"keyprint/models/onnx"
 	"keyprint/pam/password"
-	"keyprint/sensors"
 	"keyprint/tpm"
 )
 
@@ -61,9 +60,9 @@ func run(bus, configFile, stateDir string) error {
 		StateDir:      stateDir,
 		TPM:           tpm.New(tpm.Device),
 		Sessions:      logind.Client{Conn: conn},
-		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return nil, nil },
+		Sensors:       daemon.Cameras,
 		CheckPassword: password.Checker(layout.PAMDir).Check,
-		Library:       new(pipeline.Library),
+		Library:       &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},
 		Log:           log,
 	}))
 }

@@ -24,13 +24,27 @@ type Config struct {
 	KeyStore KeyStore `toml:"key_store"`
 	// LoginServices adds to the PAM services that only unlock or log in.
 	LoginServices []string `toml:"login_services"`
+	Sensors       Sensors  `toml:"sensors"`
 	Policy        Policy   `toml:"policy"`
+}
+
+// Sensors says what cameras are for.
+type Sensors struct {
+	AllowVirtual bool `toml:"allow_virtual"`
+	// Palm lists the IDs of cameras that are set aside for palms.
+	Palm []string `toml:"palm"`
 }
 
 // Policy says what each kind of evidence may open.
 type Policy struct {
 	// Palm is a palm on a sensor set aside for it.
 	Palm Row `toml:"palm"`
+	// Face has passed the spoof check, which InfraredFace cannot.
+	Face         Row `toml:"face"`
+	InfraredFace Row `toml:"infrared_face"`
+	// FaceAndPalm are in one frame of a webcam.
+	FaceAndPalm Row `toml:"face_and_palm"`
+	WebcamPalm  Row `toml:"webcam_palm"`
 }
 
 // A Row has a cell for each Action.
@@ -59,7 +73,9 @@ func (r Row) For(a Action) Cell {
 // Default returns the settings of an empty file.
 func Default() Config {
 	return Config{Policy: Policy{
-		Palm: Row{Login: Yes, Elevate: Yes},
+		Palm:        Row{Login: Yes, Elevate: Yes},
+		Face:        Row{Login: Yes, Elevate: Hand},
+		FaceAndPalm: Row{Login: Yes, Elevate: Yes},
 	}}
 }
 
@@ -68,20 +84,32 @@ var (
 	greeters = []string{"login", "greetd", "lightdm", "sddm", "gdm-password", "gdm-fingerprint"}
 	lockers  = []string{
 		"kde", "kde-fingerprint", "kde-face", "swaylock", "hyprlock", "i3lock", "gtklock", "xscreensaver",
-		"cinnamon-screensaver", "mate-screensaver", "xfce4-screensaver", "keyprint-verify",
+		"cinnamon-screensaver", "mate-screensaver", "xfce4-screensaver",
 	}
 )
 
+// verifyService is "keyprint verify", which is a lock screen but locks nothing.
+const verifyService = "keyprint-verify"
+
+func (c Config) added(service string) bool {
+	return service != "" && slices.ContainsFunc(c.LoginServices, func(name string) bool {
+		return strings.EqualFold(strings.TrimSpace(name), service)
+	})
+}
+
 // Greets reports whether a PAM service may be one that logs users in at a seat.
 func (c Config) Greets(service string) bool {
-	return slices.Contains(greeters, service) || slices.ContainsFunc(c.LoginServices, func(name string) bool {
-		return service != "" && strings.EqualFold(strings.TrimSpace(name), service)
-	})
+	return slices.Contains(greeters, service) || c.added(service)
+}
+
+// Locks reports whether a PAM service may be one that starts when the screen is locked.
+func (c Config) Locks(service string) bool {
+	return slices.Contains(lockers, service) || c.added(service)
 }
 
 // Action returns what a PAM service opens. An unknown one might do anything.
 func (c Config) Action(service string) Action {
-	if c.Greets(service) || slices.Contains(lockers, service) {
+	if c.Greets(service) || c.Locks(service) || service == verifyService {
 		return Login
 	}
 	return Elevate
@@ -121,6 +149,11 @@ func parse(text []byte) (Config, error) {
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	for _, row := range []Row{c.Policy.Palm, c.Policy.FaceAndPalm, c.Policy.WebcamPalm} {
+		if row.Login == Hand || row.Elevate == Hand {
+			return c, errors.New(`"hand" goes only with face and infrared_face: a palm is a hand already`)
+		}
 	}
 	return c, err
 }

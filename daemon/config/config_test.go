@@ -23,8 +23,8 @@ func TestShippedFileSpellsOutTheDefaults(t *testing.T) {
 	testenv.Must(t, err)
 	want, err := Load(filepath.Join(t.TempDir(), "absent"))
 	testenv.Must(t, err)
-	testenv.Equal(t, "services", len(got.LoginServices), 0)
-	if got.LoginServices = nil; !reflect.DeepEqual(got, want) {
+	testenv.Equal(t, "services", len(got.LoginServices)+len(got.Sensors.Palm), 0)
+	if got.LoginServices, got.Sensors.Palm = nil, nil; !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
@@ -49,7 +49,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nthreshold = 0.1":                 `line 2: there is no setting "threshold"`,
 		"[policy.palm]\nlogin = \"maybe\"":  `line 2: "maybe" should be`,
-		"[policy.palm]\n\nlogin = 2":        `"2" should be "yes" or "no"`,
+		"[policy.palm]\n\nlogin = 2":        `"2" should be "yes", "no" or "hand"`,
+		"policy.palm.login = 'hand'":        `"hand" goes only with face`,
 		"[policy.palms]\nlogin = \"no\"":    `line 1: there is no setting "policy.palms"`,
 		"key_store = tpm":                   "line 1",
 		"key_store = \"usb\"":               `should be "tpm" or "file"`,

@@ -27,11 +27,13 @@ type Cell struct{ value int }
 var (
 	No  = Cell{0}
 	Yes = Cell{1}
+	// Hand means yes, if an open hand is raised beside the face.
+	Hand = Cell{2}
 )
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Cell) UnmarshalText(text []byte) error {
-	return choose(c, text, `"yes" or "no"`, map[string]Cell{"yes": Yes, "true": Yes, "no": No, "false": No})
+	return choose(c, text, `"yes", "no" or "hand"`, map[string]Cell{"hand": Hand, "yes": Yes, "true": Yes, "no": No, "false": No})
 }
 
 func choose[T any](dst *T, text []byte, want string, values map[string]T) error {

@@ -169,9 +169,11 @@ func (s *server) identify(ctx context.Context, sender godbus.Sender) (daemon.Cal
 	if err != nil || !hasUID || !hasPID || pid == 0 {
 		return daemon.Caller{}, api.Denied.Errorf("the bus does not say who is calling")
 	}
-	return daemon.Caller{UID: uid, PID: pid, Progress: func(p api.Progress) {
-		s.signal(sender, "Progress", p.Code, printable.String(p.Text), p.Done, p.Total)
-	}}, nil
+	return daemon.Caller{
+		UID: uid, PID: pid,
+		Progress: func(p api.Progress) { s.signal(sender, "Progress", p.Code, printable.String(p.Text), p.Done, p.Total) },
+		Preview:  func(p api.Preview) { s.signal(sender, "Preview", p.Width, p.Grey) },
+	}, nil
 }
 
 // signal sends to one connection, which Conn.Emit cannot.

@@ -24,6 +24,9 @@ type Request struct {
 	Service, RemoteHost, TTY string
 	// Timeout is DefaultTimeout if zero.
 	Timeout time.Duration
+	// HostAge is how long the PAM host has run, if it starts the sensor with no
+	// key pressed. It is zero if the user asked.
+	HostAge time.Duration
 }
 
 // A Verdict is the outcome of an attempt that decided on a sample.
@@ -42,6 +45,16 @@ type EnrolRequest struct {
 	Scheme string
 	// Sensor is a sensor's kind or ID. Empty picks one.
 	Sensor string
+	// Add joins the samples to the enrolment that they match.
+	Add bool
+	// Preview asks for thumbnails of what the sensor sees.
+	Preview bool
+}
+
+// A Preview is a thumbnail, as rows of grey levels. It is valid only during the call that gives it.
+type Preview struct {
+	Width uint32
+	Grey  []byte
 }
 
 // An Enrolment describes a stored record.
@@ -84,9 +97,9 @@ type Progress struct {
 
 // The codes of Progress that are not hints.
 const (
-	Started  = "started"  // the sensor is running
-	Sampled  = "sampled"  // an enrolment took a sample
-	Replaced = "replaced" // an enrolment took the place of an older one
+	Started = "started" // the sensor is running
+	Sampled = "sampled" // an enrolment took a sample
+	Note    = "note"    // something worth knowing about the new enrolment
 )
 
 // A Kind sorts errors for programs. It is the last part of the D-Bus error name.

@@ -27,8 +27,7 @@ const (
 func fprintd(ctx context.Context) error {
 	prints, strangers := glob("data/finger-fvc2002-db1b/102/*"), glob("data/finger-fvc2002-db1b/103/*")
 	if _, err := os.Stat(fprintdPath); os.IsNotExist(err) || len(prints) == 0 {
-		fmt.Println("  SKIPPED: it needs the packages fprintd and libpam-fprintd, and real fingerprints")
-		return nil
+		return skip("the packages fprintd and libpam-fprintd, and real fingerprints")(ctx)
 	}
 	return withMachine(ctx, 0, func(m *machine) error {
 		stop, err := startFprintd(m)

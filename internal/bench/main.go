@@ -47,8 +47,12 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	faces, err := faceSections(scratch)
+	if err != nil {
+		return err
+	}
 	sections = append(sections, section{"peer: pam_fprintd on libfprint's virtual reader", fprintd})
-	for _, s := range sections {
+	for _, s := range append(sections, faces...) {
 		if !strings.Contains(s.title, *only) {
 			continue
 		}
@@ -81,6 +85,15 @@ func row(name string, n int, want bool, prepare func(trial int) error, try func(
 	ms := func(quantile float64) float64 { return times[int(quantile*float64(n-1)+0.5)].Seconds() * 1000 }
 	fmt.Printf("  %-60s %7.1f %7.1f %7d\n", name+", ms", ms(0.5), ms(0.99), n)
 	return nil
+}
+
+func nothing(int) error { return nil }
+
+func skip(needs string) func(context.Context) error {
+	return func(context.Context) error {
+		_, err := fmt.Println("  SKIPPED: it needs " + needs)
+		return err
+	}
 }
 
 func few() int { return max(*trials/5, 1) }

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/image/draw"
-
 	"keyprint/internal/imagefile"
 	"keyprint/internal/synth/dataset"
 	"keyprint/sensors"
@@ -32,20 +30,22 @@ type workload struct {
 	others [][]string
 }
 
-func (w workload) sections() []section {
-	on := func(delay time.Duration, f func(*machine) error) func(context.Context) error {
-		return func(ctx context.Context) error {
-			return withMachine(ctx, delay, func(m *machine) error {
-				if err := m.enrol(w.trait, w.sensor, w.enrol); err != nil {
-					return err
-				}
-				return f(m)
-			})
-		}
+// on runs f on a new machine that has the enrolment.
+func (w workload) on(tpmDelay time.Duration, f func(*machine) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return withMachine(ctx, tpmDelay, func(m *machine) error {
+			if err := m.enrol(w.trait, w.sensor, w.enrol); err != nil {
+				return err
+			}
+			return f(m)
+		})
 	}
+}
+
+func (w workload) sections() []section {
 	return []section{
-		{w.title + ", swtpm", on(0, w.fast)},
-		{fmt.Sprintf("%s, %v added to each TPM command", w.title, slowTPM), on(slowTPM, func(m *machine) error { return w.pam(m, few()) })},
+		{w.title + ", swtpm", w.on(0, w.fast)},
+		{fmt.Sprintf("%s, %v added to each TPM command", w.title, slowTPM), w.on(slowTPM, func(m *machine) error { return w.pam(m, few()) })},
 	}
 }
 
@@ -68,10 +68,13 @@ func (w workload) fast(m *machine) error {
 		row("keyprint verify, match", *trials, true, genuine, m.viaCommand),
 		row("keyprint verify, no match", *trials, false, impostor, m.viaCommand),
 		m.footprint(),
-		row("keyprint enroll, replacing", few(), true, func(int) error { return nil }, func() (bool, error) {
+		row("keyprint enroll, replacing", few(), true, nothing, func() (bool, error) {
 			return true, m.enrol(w.trait, w.sensor, w.enrol)
 		}),
 	)
+	if len(w.others) == 0 {
+		return err
+	}
 	for _, files := range w.others {
 		err = errors.Join(err, m.enrol(w.trait, w.sensor, files))
 	}
@@ -102,26 +105,25 @@ func palmSections(scratch string) ([]section, error) {
 		w.others = append(w.others, other(i))
 	}
 	var err error
-	w.large, err = enlarge(scratch, w.genuine, image.NewGray(image.Rect(0, 0, 1280, 1280)), image.Rect(0, 0, 1280, 1280))
+	w.large, err = remake(scratch, w.genuine, enlarged(image.Pt(1280, 1280)))
 	return w.sections(), err
 }
 
-// enlarge saves each file, scaled into part of a canvas, as a JPEG in dir.
-func enlarge(dir string, files []string, canvas draw.Image, part image.Rectangle) (large []string, err error) {
+// remake saves a changed copy of each file as a JPEG in dir.
+func remake(dir string, files []string, change func(image.Image) image.Image) (copies []string, err error) {
 	for _, file := range files {
 		img, err := imagefile.Read(file)
 		if err != nil {
 			return nil, err
 		}
-		draw.BiLinear.Scale(canvas, part, img, img.Bounds(), draw.Src, nil)
-		f, err := os.CreateTemp(dir, "large-*.jpg")
+		f, err := os.CreateTemp(dir, "*.jpg")
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(jpeg.Encode(f, canvas, &jpeg.Options{Quality: 85}), f.Close()); err != nil {
+		if err := errors.Join(jpeg.Encode(f, change(img), &jpeg.Options{Quality: 85}), f.Close()); err != nil {
 			return nil, err
 		}
-		large = append(large, f.Name())
+		copies = append(copies, f.Name())
 	}
-	return large, nil
+	return copies, nil
 }

@@ -69,7 +69,7 @@ func (a *app) root() *cobra.Command {
 		cmd.Flags().StringVarP(&a.user, "user", "u", "", "act for this `user` (root only; the default is you, also under sudo)")
 	}
 	root.AddCommand(forUser...)
-	root.AddCommand(a.eval(), sandboxCommand(), feedCommand())
+	root.AddCommand(a.models(), a.eval(), sandboxCommand(), feedCommand())
 	return root
 }
 

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"keyprint/dbus"
 	"keyprint/internal/api"
@@ -36,6 +39,8 @@ func (a *app) enroll() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&req.Name, "name", "", "call it this, such as left; an enrolment of that `name` is replaced")
+	cmd.Flags().BoolVar(&req.Add, "add", false, "join the samples to the enrolment that they match, as for glasses or dim light")
+	cmd.Flags().BoolVar(&req.Preview, "preview", true, "on a terminal, show what the sensor sees")
 	cmd.Flags().StringVar(&req.Sensor, "sensor", "", "use the sensor of this `kind or ID`")
 	cmd.Flags().StringVar(&req.Scheme, "scheme", "", "protect it with this `scheme`")
 	return cmd
@@ -44,18 +49,25 @@ func (a *app) enroll() *cobra.Command {
 func (a *app) enrolGuided(ctx context.Context, c *dbus.Client, req api.EnrolRequest) (e api.Enrolment, err error) {
 	var line statusLine
 	var notes []string
+	var view viewfinder
 	count := ""
+	req.Preview = req.Preview && term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	c.Preview = func(p api.Preview) { view.show(p, &line) }
 	c.Progress = func(p api.Progress) {
 		switch {
 		case p.Code == api.Sampled:
 			count = bar(int(p.Done), int(p.Total)) + " "
-		case p.Code == api.Replaced, p.Code != api.Started && !line.shown && !slices.Contains(notes, p.Text):
+		case p.Code == api.Note, p.Code != api.Started && !line.shown && !slices.Contains(notes, p.Text):
 			notes = append(notes, p.Text)
 		}
 		line.show(count + p.Text)
 	}
 	err = a.withPassword(func(password *secret.Bytes) error {
+		// Ctrl-C must come back here, to give the user their screen back.
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
 		defer line.clear()
+		defer view.close()
 		e, err = c.Enrol(ctx, req, password)
 		return err
 	})

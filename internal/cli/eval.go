@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"image/color"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,11 +14,16 @@ import (
 	"golang.org/x/term"
 
 	"keyprint/internal/eval"
+	"keyprint/internal/imagefile"
+	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
+	"keyprint/models/onnx"
+	"keyprint/sensors"
 )
 
 func (a *app) eval() *cobra.Command {
 	var scheme, report string
+	var whole bool
 	var options eval.Options
 	cmd := &cobra.Command{
 		Use:   "eval TRAIT DIR",
@@ -25,7 +32,12 @@ func (a *app) eval() *cobra.Command {
 			"through the same pipeline as a login. It needs no daemon, and stores nothing.",
 		Args: needs(cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.Trait, err = new(pipeline.Library).Trait(strings.ToLower(args[0]), scheme); err != nil {
+			library := &pipeline.Library{Source: onnx.Source{Dir: layout.Models()}}
+			view := sensors.Info{Cropped: !whole}
+			if !cmd.Flags().Changed("whole-frames") {
+				view.Cropped = looksCropped(args[1])
+			}
+			if options.Trait, err = library.Trait(strings.ToLower(args[0]), scheme, view); err != nil {
 				return err
 			}
 			// A mistyped path should not cost the whole run.
@@ -46,8 +58,22 @@ func (a *app) eval() *cobra.Command {
 	}
 	cmd.Flags().IntVar(&options.Enroll, "enroll", eval.DefaultEnroll, "enrol each subject's first `N` images")
 	cmd.Flags().StringVar(&scheme, "scheme", pipeline.DefaultScheme, "protect with this `scheme`")
+	cmd.Flags().BoolVar(&whole, "whole-frames", false, "palms are whole hands, not crops (the default is so if the first image is in colour and not small)")
 	cmd.Flags().StringVar(&report, "report", "", "write the score distributions and the DET curve to this HTML `file`")
 	return cmd
+}
+
+// looksCropped judges by the first image: a camera's frame of a hand is in
+// colour and at least VGA's 480 pixels high, and a cut-out palm is neither.
+func looksCropped(dir string) bool {
+	files, _ := fs.Glob(os.DirFS(dir), "*/*") // the evaluation reports a bad folder
+	for _, file := range files {
+		if img, err := imagefile.Read(filepath.Join(dir, file)); err == nil {
+			size := img.Bounds().Size()
+			return img.ColorModel() == color.GrayModel || min(size.X, size.Y) < 480
+		}
+	}
+	return true
 }
 
 // evalProgress draws a bar on a terminal, and else prints a line for each quarter.

@@ -19,13 +19,16 @@ import (
 
 // A statusLine is one line on stderr that is rewritten in place. It shows
 // nothing unless stderr is a terminal.
-type statusLine struct{ shown bool }
+type statusLine struct {
+	shown bool
+	text  string
+}
 
 func (s *statusLine) show(text string) {
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		// Wrapping is off meanwhile, so the line stays one line.
 		fmt.Fprintf(os.Stderr, "\r\033[K\033[?7l%s\033[?7h", printable.String(text))
-		s.shown = true
+		s.shown, s.text = true, text
 	}
 }
 

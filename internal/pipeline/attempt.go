@@ -4,31 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"keyprint/internal/api"
 	"keyprint/internal/record"
 	"keyprint/sensors"
 )
 
-// MaxDecisions is how many good frames one attempt may decide on.
-const MaxDecisions = 5
-
-// A Way is the traits that one frame must show, and match, to pass.
-type Way []string
-
-// A Plan is what one sensor may prove in an attempt.
-type Plan struct {
-	Sensor sensors.Sensor
-	Ways   []Way
-}
-
-// Tries reports whether the plan has a use for an enrolment.
-func (p Plan) Tries(meta record.Meta) bool {
-	return Pinned(meta, p.Sensor.Info()) && slices.ContainsFunc(p.Ways, func(w Way) bool { return slices.Contains(w, meta.Trait) })
-}
+const (
+	// MaxDecisions is how many good frames one attempt may decide on.
+	MaxDecisions = 5
+	// decisionPace spreads them out: five frames in a row would all fail alike.
+	decisionPace = 500 * time.Millisecond
+)
 
 // An Attempt asks whether a user's enrolled trait is at one of their sensors.
 type Attempt struct {
@@ -42,6 +31,9 @@ type Attempt struct {
 	Charge func() error
 	// Progress may be called from several goroutines.
 	Progress func(api.Progress)
+	// Lingering, if set, means that a face counts only after the view has been
+	// empty. It hears whether one is still there.
+	Lingering func(stillThere bool)
 }
 
 // A Match is a released key. Its owner wipes the key.
@@ -105,17 +97,27 @@ type run struct {
 
 // follow runs one plan. Its error matters only if no frame was decided on.
 func (r *run) follow(ctx context.Context, plan Plan) error {
-	j := &judge{library: r.Library, plan: plan}
+	j := newJudge(r.Library, plan)
 	defer j.wipe()
-	var loading sync.WaitGroup
-	defer loading.Wait()
-	loading.Go(j.load)
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	loaded := sync.OnceValue(j.load)
+	go func() {
+		if loaded() != nil {
+			abandon()
+		}
+	}()
 
-	w := watcher{progress: r.Progress}
-	err := w.watch(ctx, plan.Sensor, prompt(plan), func(frame sensors.Frame) error {
-		loading.Wait()
-		seen, err := j.observe(frame)
+	w, door := watcher{progress: r.Progress}, doorway{report: r.Lingering}
+	var resting pause
+	err := w.watch(ctx, plan.Sensor, plan.prompt(), func(frame sensors.Frame) error {
+		if err := loaded(); err != nil || resting.holds(frame) {
+			return err
+		}
+		seen := j.observe(frame)
 		defer seen.wipe()
+		door.screen(frame, seen)
+		ways, err := j.complete(seen)
 		if err != nil {
 			return err
 		}
@@ -126,12 +128,17 @@ func (r *run) follow(ctx context.Context, plan Plan) error {
 		if err := j.prepare(r.records); err != nil {
 			return err
 		}
-		return r.decide(ctx, func() *Match { return j.match(seen) })
+		resting.start(frame, decisionPace)
+		return r.decide(ctx, func() *Match {
+			for _, way := range ways {
+				if match := j.match(way, seen); match != nil {
+					return match
+				}
+			}
+			return nil
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return w.noSample("nothing to decide on")
+	return cmp.Or(loaded(), err, w.noSample("nothing to decide on"))
 }
 
 func (r *run) decide(ctx context.Context, match func() *Match) error {
@@ -151,12 +158,4 @@ func (r *run) decide(ctx context.Context, match func() *Match) error {
 		r.stop()
 	}
 	return nil
-}
-
-func prompt(plan Plan) string {
-	ways := make([]string, len(plan.Ways))
-	for i, way := range plan.Ways {
-		ways[i] = "show your " + strings.Join(way, " and ")
-	}
-	return strings.Join(ways, ", or ")
 }

@@ -2,12 +2,19 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"keyprint/internal/api"
+	"keyprint/internal/record"
 	"keyprint/models"
 	"keyprint/sensors"
 )
+
+// samplePace gives the user time to move, so that the samples differ.
+const samplePace = 900 * time.Millisecond
 
 // Samples are the good frames of one enrolment.
 type Samples []*models.Sample
@@ -19,30 +26,132 @@ func (ss Samples) Wipe() {
 	}
 }
 
-// Collect takes an enrolment's samples from a sensor, until it has all that
-// the model wants, the frames run out or ctx ends. The caller wipes them.
-func (t *Trait) Collect(ctx context.Context, sensor sensors.Sensor, progress func(api.Progress)) (Samples, error) {
-	card := t.Model.Card()
-	var samples Samples
-	w := watcher{progress: progress}
-	err := w.watch(ctx, sensor, "show your "+t.Name, func(frame sensors.Frame) error {
-		sample, err := t.Model.Extract(frame.Image)
-		if err != nil {
-			return err
-		}
-		samples = append(samples, sample)
-		progress(api.Progress{Code: api.Sampled, Text: "got it", Done: uint32(len(samples)), Total: uint32(card.Samples)})
-		if len(samples) == card.Samples {
-			return errEnough
-		}
-		return nil
-	})
-	if err == nil && len(samples) < card.MinSamples {
-		err = w.noSample(fmt.Sprintf("an enrolment needs %d good samples and got %d", card.MinSamples, len(samples)))
+// An Enrolment takes one user's samples from one sensor.
+type Enrolment struct {
+	*Trait
+	Sensor   sensors.Sensor
+	Progress func(api.Progress)
+	// Preview, if set, gets a thumbnail of what the sensor sees.
+	Preview func(api.Preview)
+}
+
+// Collect returns samples whose record has passed a test match: on further
+// frames, or on a sample left out if there are none. The caller wipes them.
+func (e *Enrolment) Collect(ctx context.Context) (Samples, error) {
+	c := &collection{Enrolment: e, card: e.Model.Card(), watcher: watcher{progress: e.Progress}}
+	err := c.watch(ctx, e.Sensor, c.request(), c.see)
+	if err == nil {
+		err = c.verdict()
 	}
 	if err != nil {
-		samples.Wipe()
+		c.samples.Wipe()
 		return nil, err
 	}
-	return samples, nil
+	return c.samples, nil
+}
+
+type collection struct {
+	*Enrolment
+	watcher
+	card             models.Card
+	moving, previews pause
+
+	samples Samples
+	tests   int
+	passed  bool
+}
+
+// request is what the user should do for the next frame.
+func (c *collection) request() string {
+	switch n := len(c.samples); {
+	case n == c.card.Samples:
+		return "once more, as you would to log in"
+	case n < len(c.card.Poses):
+		return c.card.Poses[n]
+	}
+	return "show your " + c.Name
+}
+
+func (c *collection) see(frame sensors.Frame) error {
+	if c.Preview != nil && !c.previews.holds(frame) {
+		c.previews.start(frame, previewPace)
+		preview(frame.Image, c.Preview)
+	}
+	if c.moving.holds(frame) {
+		return nil
+	}
+	sample, err := c.extract(frame)
+	if err != nil {
+		return err
+	}
+	if sample.Liveness == models.Spoof {
+		sample.Wipe()
+		return errSpoof
+	}
+	c.moving.start(frame, samplePace)
+	if len(c.samples) < c.card.Samples {
+		c.samples = append(c.samples, sample)
+		c.say(frame, api.Progress{Code: api.Sampled, Text: c.request(), Done: uint32(len(c.samples)), Total: uint32(c.card.Samples)})
+		return nil
+	}
+
+	defer sample.Wipe()
+	c.tests++
+	if c.passed, err = c.opens(c.samples, sample); err == nil && (c.passed || c.tests == MaxDecisions) {
+		return errEnough
+	}
+	return err
+}
+
+func (c *collection) verdict() (err error) {
+	if len(c.samples) < c.card.MinSamples {
+		return c.noSample(fmt.Sprintf("an enrolment needs %d good samples and got %d", c.card.MinSamples, len(c.samples)))
+	}
+	for i := 0; c.tests == 0 && !c.passed && i < len(c.samples); i++ {
+		c.passed, err = c.opens(slices.Delete(slices.Clone(c.samples), i, i+1), c.samples[i])
+	}
+	if err == nil && !c.passed {
+		return api.NoSample.Errorf("the test did not match the samples, so nothing was stored: try again in even light")
+	}
+	return err
+}
+
+// opens makes a record of the samples, and tries the probe on it as a login would.
+func (t *Trait) opens(samples Samples, probe *models.Sample) (bool, error) {
+	rec, err := t.Protect(samples)
+	if err != nil {
+		return false, AsRefusal(err)
+	}
+	defer rec.Wipe()
+	return t.Recognises(rec, Samples{probe}, 1), nil
+}
+
+// Recognises reports whether any of the samples opens one of that many enrolments.
+func (t *Trait) Recognises(rec *record.Open, samples Samples, enrolments int) bool {
+	template := t.recover(rec, samples, enrolments)
+	defer clear(template)
+	return template != nil
+}
+
+// recover returns the enrolled vector if a sample opens the record, and else nil.
+func (t *Trait) recover(rec *record.Open, samples Samples, enrolments int) []float32 {
+	m, err := t.Matcher(rec, enrolments*len(samples))
+	if err != nil {
+		return nil
+	}
+	defer m.Wipe()
+	for _, s := range samples {
+		if template := m.Template(s); template != nil {
+			return template
+		}
+	}
+	return nil
+}
+
+// AsRefusal turns a hint, which asks for another frame, into an error that ends a request.
+func AsRefusal(err error) error {
+	if hint, ok := errors.AsType[*models.Hint](err); ok {
+		return api.NoSample.Errorf("%s", hint.Text)
+	}
+	return err
 }

@@ -3,6 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"image"
+	"slices"
+	"sync"
 
 	"keyprint/internal/record"
 	"keyprint/models"
@@ -13,79 +16,114 @@ import (
 type judge struct {
 	library *Library
 	plan    Plan
-
-	traits   map[string]*Trait
-	loadErr  error
+	// needs lists each trait or gesture of the plan's ways once.
+	needs    []string
 	matchers []*Matcher
 }
 
-func (j *judge) load() {
-	j.traits = map[string]*Trait{}
-	for _, way := range j.plan.Ways {
-		for _, name := range way {
-			if j.traits[name], j.loadErr = j.library.Trait(name, DefaultScheme); j.loadErr != nil {
-				return
-			}
+func newJudge(library *Library, plan Plan) *judge {
+	needs := slices.Concat(plan.Ways...)
+	slices.Sort(needs)
+	return &judge{library: library, plan: plan, needs: slices.Compact(needs)}
+}
+
+// each runs f for every need at once, since each keeps a core busy.
+func (j *judge) each(f func(i int, need string)) {
+	var wg sync.WaitGroup
+	for i, need := range j.needs[1:] {
+		wg.Go(func() { f(i+1, need) })
+	}
+	f(0, j.needs[0])
+	wg.Wait()
+}
+
+// load gets the models ready while the sensor starts.
+func (j *judge) load() error {
+	errs := make([]error, len(j.needs))
+	j.each(func(i int, need string) { _, errs[i] = j.finder(need) })
+	return cmp.Or(errs...)
+}
+
+// finder returns what looks for a trait or a gesture in a frame.
+func (j *judge) finder(need string) (func(sensors.Frame) (*models.Sample, error), error) {
+	if need != RaisedHand {
+		trait, err := j.library.Trait(need, DefaultScheme, j.plan.Sensor.Info())
+		return trait.extract, err
+	}
+	hands, err := j.library.hands()
+	return func(frame sensors.Frame) (*models.Sample, error) {
+		box, err := hands.Raised(frame.Image)
+		return &models.Sample{Box: box}, err
+	}, err
+}
+
+type sighting struct {
+	sample *models.Sample
+	err    error
+}
+
+// An observation is what one frame shows of each need.
+type observation map[string]sighting
+
+func (j *judge) observe(frame sensors.Frame) observation {
+	found := make([]sighting, len(j.needs))
+	j.each(func(i int, need string) {
+		find, err := j.finder(need)
+		if found[i].err = err; err == nil {
+			found[i].sample, found[i].err = find(frame)
+		}
+	})
+	seen := observation{}
+	for i, need := range j.needs {
+		seen[need] = found[i]
+	}
+	return seen
+}
+
+func (o observation) wipe() {
+	for _, s := range o {
+		if s.sample != nil {
+			s.sample.Wipe()
 		}
 	}
 }
 
-// An observation is what one frame shows.
-type observation struct {
-	samples map[string]*models.Sample
-	// complete holds the ways whose every trait is in view.
-	complete []Way
+var errDistantHand = &models.Hint{Code: "hand-too-far", Text: "the hand is too far away: raise it beside your face"}
+
+// lacks returns why the frame does not show all that a way needs, or nil.
+func (o observation) lacks(way Way) error {
+	for _, need := range way {
+		if err := o[need].err; err != nil {
+			return err
+		}
+	}
+	// An open hand is about as long as its owner's face. A much smaller one is
+	// a bystander's, or on a poster.
+	length := func(box image.Rectangle) int { return max(box.Dx(), box.Dy()) }
+	if slices.Contains(way, RaisedHand) && 2*length(o[RaisedHand].sample.Box) < length(o[Face].sample.Box) {
+		return errDistantHand
+	}
+	return nil
 }
 
-func (o *observation) wipe() {
-	for _, s := range o.samples {
-		s.Wipe()
+// complete returns the ways that the frame can be decided on, or else why there is none.
+func (j *judge) complete(seen observation) ([]Way, error) {
+	ways := slices.DeleteFunc(slices.Clone(j.plan.Ways), func(w Way) bool { return seen.lacks(w) != nil })
+	if len(ways) == 0 {
+		return nil, seen.lacks(j.plan.Ways[0])
 	}
-}
-
-// observe returns a hint unless the frame shows all that some way needs.
-func (j *judge) observe(frame sensors.Frame) (*observation, error) {
-	o := &observation{samples: map[string]*models.Sample{}}
-	if j.loadErr != nil {
-		return o, j.loadErr
-	}
-	var first error
-	for _, way := range j.plan.Ways {
-		var err error
-		for _, name := range way {
-			if o.samples[name] != nil {
-				continue
-			}
-			var sample *models.Sample
-			if sample, err = j.traits[name].Model.Extract(frame.Image); err != nil {
-				break
-			}
-			o.samples[name] = sample
-		}
-		if err == nil {
-			o.complete = append(o.complete, way)
-		}
-		first = cmp.Or(first, err)
-	}
-	if len(o.complete) == 0 {
-		return o, first
-	}
-	return o, nil
+	return ways, nil
 }
 
 func (j *judge) prepare(records []*record.Open) error {
 	if j.matchers != nil {
 		return nil
 	}
-	var pinned []*record.Open
-	for _, rec := range records {
-		if j.plan.Tries(rec.Meta) {
-			pinned = append(pinned, rec)
-		}
-	}
-	problem := fmt.Errorf("no enrolment on %s can be opened: run keyprint doctor", j.plan.Sensor.Info().ID)
+	info := j.plan.Sensor.Info()
+	pinned := slices.DeleteFunc(slices.Clone(records), func(rec *record.Open) bool { return !j.plan.Tries(rec.Meta) })
+	problem := fmt.Errorf("no enrolment on %s can be opened: run keyprint doctor", info.ID)
 	for _, rec := range pinned {
-		m, err := j.library.Matcher(rec, len(pinned))
+		m, err := j.library.Matcher(rec, info, len(pinned))
 		if err != nil {
 			problem = fmt.Errorf("%s: %w", rec.ID(), err)
 			continue
@@ -99,33 +137,31 @@ func (j *judge) prepare(records []*record.Open) error {
 }
 
 // match returns the key of a way's first trait, if all its traits match.
-func (j *judge) match(seen *observation) *Match {
-	for _, way := range seen.complete {
-		first := j.matchTrait(way[0], seen)
-		for _, name := range way[1:] {
-			if first == nil {
-				break
-			}
-			if other := j.matchTrait(name, seen); other != nil {
-				other.Key.Wipe()
-			} else {
-				first.Key.Wipe()
-				first = nil
-			}
+func (j *judge) match(way Way, seen observation) *Match {
+	first := j.matchTrait(way[0], seen[way[0]].sample)
+	for _, need := range way[1:] {
+		if first == nil || need == RaisedHand {
+			continue
 		}
-		if first != nil {
-			return first
+		other := j.matchTrait(need, seen[need].sample)
+		if other == nil {
+			first.Key.Wipe()
+			return nil
 		}
+		other.Key.Wipe()
 	}
-	return nil
+	return first
 }
 
-func (j *judge) matchTrait(name string, seen *observation) *Match {
+func (j *judge) matchTrait(name string, sample *models.Sample) *Match {
+	if sample.Liveness == models.Spoof {
+		return nil
+	}
 	for _, m := range j.matchers {
 		if m.Record.Trait != name {
 			continue
 		}
-		if key := m.Match(seen.samples[name]); key != nil {
+		if key := m.Match(sample); key != nil {
 			return &Match{Meta: m.Record.Meta, Key: key}
 		}
 	}
@@ -136,9 +172,4 @@ func (j *judge) wipe() {
 	for _, m := range j.matchers {
 		m.Wipe()
 	}
-}
-
-// Pinned reports whether an enrolment was made on that sensor, in that role.
-func Pinned(meta record.Meta, sensor sensors.Info) bool {
-	return meta.SensorID == sensor.ID && meta.SensorKind == string(sensor.Kind)
 }

@@ -16,8 +16,8 @@ import (
 	"keyprint/sensors"
 )
 
-// A picture is a frame that shows one vector.
-type picture struct {
+// A showing is a frame of one vector.
+type showing struct {
 	image.Image
 	vector []float32
 }
@@ -30,8 +30,8 @@ func (plain) Card() models.Card {
 }
 
 func (plain) Extract(frame image.Image) (*models.Sample, error) {
-	s := &models.Sample{Candidates: vec.NewMatrix(1, 256)}
-	copy(s.Candidates.Data, frame.(picture).vector)
+	s := &models.Sample{Candidates: vec.NewMatrix(1, 256), Liveness: models.Live}
+	copy(s.Candidates.Data, frame.(showing).vector)
 	return s, nil
 }
 
@@ -40,14 +40,14 @@ func (plain) Template(samples []*models.Sample) ([]float32, error) {
 }
 
 // near returns a unit vector at about that cosine to the one that seed gives.
-func near(seed uint64, cosine float64) picture {
+func near(seed uint64, cosine float64) showing {
 	own, noise := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 	v := make([]float32, 256)
 	for i := range v {
 		v[i] = float32(cosine*own.NormFloat64() + math.Sqrt(1-cosine*cosine)*noise.NormFloat64())
 	}
 	vec.Normalize(v)
-	return picture{vector: v}
+	return showing{vector: v}
 }
 
 // still is a sensor that shows one frame.
@@ -66,8 +66,9 @@ func (s *still) Next(context.Context) (frame sensors.Frame, err error) {
 }
 
 func enrolled(t *testing.T, n int) (*Library, []*record.Open) {
-	library := &Library{loaded: map[string]models.Model{"palm": plain{}}}
-	trait, err := library.Trait("palm", DefaultScheme)
+	library := new(Library)
+	library.shelves.Store(Face, &shelf{loaded: plain{}})
+	trait, err := library.Trait(Face, DefaultScheme, sensors.Info{})
 	testenv.Must(t, err)
 	var records []*record.Open
 	for seed := range uint64(n) {
@@ -82,7 +83,7 @@ func enrolled(t *testing.T, n int) (*Library, []*record.Open) {
 func try(t *testing.T, library *Library, records []*record.Open, frame image.Image) (bool, error) {
 	match, err := (&Attempt{
 		Library:  library,
-		Plans:    []Plan{{Sensor: &still{frame}, Ways: []Way{{"palm"}}}},
+		Plans:    []Plan{{Sensor: &still{frame}, Ways: []Way{{Face}}}},
 		Unseal:   func(context.Context) ([]*record.Open, error) { return records, nil },
 		Charge:   func() error { return nil },
 		Progress: func(api.Progress) {},
@@ -115,4 +116,21 @@ func TestAMatchNeedsTheRecordsOwnKeyAndModel(t *testing.T) {
 	records[1].Model = "plain-2"
 	_, err = try(t, library, records[1:], near(1, 1))
 	testenv.Says(t, err, `made with the model "plain-2"`)
+}
+
+func TestExtendingMovesTheTemplateTowardsTheNewSamples(t *testing.T) {
+	library, records := enrolled(t, 1)
+	trait, err := library.Trait(Face, DefaultScheme, sensors.Info{})
+	testenv.Must(t, err)
+	sample := func(cosine float64) Samples {
+		s, _ := plain{}.Extract(near(0, cosine))
+		return Samples{s}
+	}
+	_, err = trait.Extend(records[0], sample(0.5), 1)
+	testenv.Says(t, err, "do not match")
+	extended, err := trait.Extend(records[0], sample(0.8), 1)
+	testenv.Must(t, err)
+	testenv.Equal(t, "before, the further probe matches", trait.Recognises(records[0], sample(0.6), 1), false)
+	testenv.Equal(t, "after, it matches", trait.Recognises(extended, sample(0.6), 1), true)
+	testenv.Equal(t, "and so does the first", trait.Recognises(extended, sample(1), 1), true)
 }

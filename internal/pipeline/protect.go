@@ -3,12 +3,15 @@ package pipeline
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
+	"keyprint/internal/vec"
 	"keyprint/models"
 	"keyprint/protect"
+	"keyprint/sensors"
 )
 
 // Protect binds a new key to the samples of one enrolment. It fills in what
@@ -21,6 +24,34 @@ func (t *Trait) Protect(samples []*models.Sample) (*record.Open, error) {
 	}
 	defer clear(template)
 	return t.bind(template, len(samples))
+}
+
+// maxOldWeight keeps added samples from vanishing beside many earlier ones.
+const maxOldWeight = 2
+
+// Extend returns a record of old's template and the samples together, one of
+// which must open old. It is still one template, so the threshold and the
+// false accept rate stay as they were. The caller wipes it.
+func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*record.Open, error) {
+	template := t.recover(old, samples, enrolments)
+	if template == nil {
+		return nil, errors.New("the samples do not match the enrolment")
+	}
+	defer clear(template)
+	// The model, given the samples in the old template's pose, weighs them and drops a stray.
+	posed := make(Samples, len(samples))
+	for i, s := range samples {
+		row, _ := s.Candidates.Nearest(template)
+		posed[i] = &models.Sample{Candidates: vec.Matrix{Rows: 1, Cols: len(template), Data: s.Candidates.Row(row)}}
+	}
+	added, err := t.Model.Template(posed)
+	if err != nil {
+		return nil, err
+	}
+	defer clear(added)
+	vec.AddScaled(added, min(float32(old.Samples)/float32(len(samples)), maxOldWeight), template)
+	vec.Normalize(added)
+	return t.bind(added, old.Samples+len(samples))
 }
 
 func (t *Trait) bind(template []float32, samples int) (*record.Open, error) {
@@ -63,8 +94,8 @@ func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
 }
 
 // Matcher prepares an enrolment under the trait and scheme that it names.
-func (l *Library) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
-	t, err := l.Trait(rec.Trait, rec.Scheme)
+func (l *Library) Matcher(rec *record.Open, sensor sensors.Info, enrolments int) (*Matcher, error) {
+	t, err := l.Trait(rec.Trait, rec.Scheme, sensor)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"keyprint/models"
+	"keyprint/models/face"
 	"keyprint/models/palm"
 	"keyprint/protect"
 	"keyprint/protect/softbch"
@@ -24,14 +24,38 @@ var schemes = map[string]protect.Scheme{
 	DefaultScheme: softbch.Scheme{},
 }
 
+// The traits, and the one gesture, that a Way can name.
+const (
+	Face = "face"
+	Palm = "palm"
+	// RaisedHand is anyone's open hand beside a Face. It is an act, not an identity.
+	RaisedHand = "raised hand"
+)
+
 type registration struct {
-	load func() (models.Model, error)
 	// sensors are the kinds that can show the trait.
 	sensors []sensors.Kind
+	// spoofChecked traits count only if the model calls them live.
+	spoofChecked bool
+	model        func(l *Library, cropped bool) (models.Model, error)
 }
 
 var traits = map[string]registration{
-	"palm": {func() (models.Model, error) { return palm.New(), nil }, []sensors.Kind{sensors.Palm}},
+	Face: {[]sensors.Kind{sensors.Camera}, true, faceModel},
+	Palm: {[]sensors.Kind{sensors.Palm, sensors.Camera}, false, palmModel},
+}
+
+func faceModel(l *Library, _ bool) (models.Model, error) { return load(l, Face, face.Open) }
+
+func palmModel(l *Library, cropped bool) (models.Model, error) {
+	if cropped {
+		return palm.New(), nil
+	}
+	finder, err := l.hands()
+	if err != nil {
+		return nil, err
+	}
+	return finder.Palm(palm.New()), nil
 }
 
 // A Trait is a model together with the scheme that protects its vectors.
@@ -40,12 +64,9 @@ type Trait struct {
 	Model      models.Model
 	SchemeName string
 	Scheme     protect.Scheme
-}
 
-// A Library loads each model once, when it is first needed. The zero value is ready.
-type Library struct {
-	mu     sync.Mutex
-	loaded map[string]models.Model
+	// mustBeLive is false for infrared, which the policy treats as weaker evidence.
+	mustBeLive bool
 }
 
 // TraitNames lists the traits that this build has a model for.
@@ -60,9 +81,8 @@ func SensorKinds(trait string) ([]sensors.Kind, error) {
 	return r.sensors, nil
 }
 
-// Trait returns a trait under a scheme. A model that failed to load is tried
-// again by the next call.
-func (l *Library) Trait(name, scheme string) (*Trait, error) {
+// Trait returns a trait under a scheme, for the frames of that sensor.
+func (l *Library) Trait(name, scheme string, sensor sensors.Info) (*Trait, error) {
 	if _, err := SensorKinds(name); err != nil {
 		return nil, err
 	}
@@ -70,17 +90,24 @@ func (l *Library) Trait(name, scheme string) (*Trait, error) {
 	if !ok {
 		return nil, fmt.Errorf("there is no scheme %q: choose from %s", scheme, strings.Join(slices.Sorted(maps.Keys(schemes)), ", "))
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.loaded[name] == nil {
-		model, err := traits[name].load()
-		if err != nil {
-			return nil, err
-		}
-		if l.loaded == nil {
-			l.loaded = map[string]models.Model{}
-		}
-		l.loaded[name] = model
+	model, err := traits[name].model(l, sensor.Cropped)
+	if err != nil {
+		return nil, err
 	}
-	return &Trait{Name: name, Model: l.loaded[name], SchemeName: scheme, Scheme: s}, nil
+	return &Trait{Name: name, Model: model, SchemeName: scheme, Scheme: s, mustBeLive: traits[name].spoofChecked && !sensor.Infrared}, nil
+}
+
+var (
+	errNoColour = &models.Hint{Code: "no-colour", Text: "the picture has too little colour to tell a face from a photo: add light"}
+	errSpoof    = &models.Hint{Code: "not-live", Text: "this looks like a picture of a face: face the camera in even light"}
+)
+
+// extract refuses a frame on which a spoof check is due and could not run.
+func (t *Trait) extract(frame sensors.Frame) (*models.Sample, error) {
+	sample, err := t.Model.Extract(frame.Image)
+	if err == nil && t.mustBeLive && sample.Liveness == models.Unchecked {
+		sample.Wipe()
+		return nil, errNoColour
+	}
+	return sample, err
 }

@@ -4,20 +4,35 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"keyprint/internal/api"
 	"keyprint/models"
 	"keyprint/sensors"
 )
 
+// hintPace lets the user read a hint, and a camera set its exposure before the first.
+const hintPace = 700 * time.Millisecond
+
 // errEnough ends a watch that has what it came for.
 var errEnough = errors.New("enough frames")
+
+// A pause holds a live sensor's frames off. Frames from files are never held off.
+type pause struct{ until time.Time }
+
+func (p *pause) start(frame sensors.Frame, d time.Duration) { p.until = frame.Time.Add(d) }
+
+func (p *pause) holds(frame sensors.Frame) bool {
+	return !frame.Time.IsZero() && frame.Time.Before(p.until)
+}
 
 // A watcher runs one sensor and tells the user what to change.
 type watcher struct {
 	progress func(api.Progress)
-	// hint is why the latest frame was of no use.
-	hint *models.Hint
+	// hint is why the latest frame was of no use, and shown what the user last read.
+	hint  *models.Hint
+	shown string
+	quiet pause
 }
 
 // watch passes frames to see until they run out, ctx ends or see fails with
@@ -28,7 +43,7 @@ func (w *watcher) watch(ctx context.Context, sensor sensors.Sensor, prompt strin
 		return err
 	}
 	defer stream.Close()
-	w.progress(api.Progress{Code: api.Started, Text: prompt})
+	w.say(sensors.Frame{Time: time.Now()}, api.Progress{Code: api.Started, Text: prompt})
 	for ctx.Err() == nil {
 		frame, err := stream.Next(ctx)
 		if err == nil {
@@ -39,9 +54,9 @@ func (w *watcher) watch(ctx context.Context, sensor sensors.Sensor, prompt strin
 		case err == nil:
 			w.hint = nil
 		case errors.As(err, &hint):
-			w.advise(hint)
+			w.advise(frame, hint)
 		case errors.Is(err, sensors.ErrBadFrame):
-			w.advise(&models.Hint{Code: "bad-frame", Text: err.Error()})
+			w.advise(frame, &models.Hint{Code: "bad-frame", Text: err.Error()})
 		case errors.Is(err, io.EOF), errors.Is(err, errEnough), ctx.Err() != nil && errors.Is(err, ctx.Err()):
 			return nil
 		default:
@@ -51,11 +66,16 @@ func (w *watcher) watch(ctx context.Context, sensor sensors.Sensor, prompt strin
 	return nil
 }
 
-func (w *watcher) advise(hint *models.Hint) {
-	if w.hint == nil || *w.hint != *hint {
-		w.progress(api.Progress{Code: hint.Code, Text: hint.Text})
+func (w *watcher) advise(frame sensors.Frame, hint *models.Hint) {
+	if w.hint = hint; hint.Text != w.shown && !w.quiet.holds(frame) {
+		w.say(frame, api.Progress{Code: hint.Code, Text: hint.Text})
 	}
-	w.hint = hint
+}
+
+func (w *watcher) say(frame sensors.Frame, p api.Progress) {
+	w.shown = p.Text
+	w.quiet.start(frame, hintPace)
+	w.progress(p)
 }
 
 // noSample explains a watch that ended with too little.

@@ -18,6 +18,7 @@ import (
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/secret"
+	"keyprint/models/onnx"
 	"keyprint/sensors"
 	"keyprint/sensors/feed"
 	"keyprint/tpm"
@@ -28,6 +29,7 @@ import (
 const (
 	configFile = "config.toml"
 	stateDir   = "state"
+	modelsDir  = "models"
 	tpmDir     = "tpm"
 	logFile    = "daemon.log"
 )
@@ -62,7 +64,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		Sessions:      seated{},
 		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return Feed(s).Sensors(), nil },
 		CheckPassword: func(string, *secret.Bytes) error { return nil },
-		Library:       new(pipeline.Library),
+		Library:       &pipeline.Library{Source: onnx.Source{Dir: s.In(modelsDir)}},
 		Log:           slog.New(slog.NewTextHandler(log, nil)),
 	}))
 }

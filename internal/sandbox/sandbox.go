@@ -20,6 +20,7 @@ import (
 
 	"keyprint/internal/child"
 	"keyprint/internal/layout"
+	"keyprint/models/manifest"
 	"keyprint/packaging"
 	"keyprint/tpm/swtpm"
 )
@@ -78,11 +79,24 @@ func (s *Sandbox) furnish(bin string, tpmDelay time.Duration) error {
 			return err
 		}
 	}
+	if err := s.linkModels(); err != nil {
+		return err
+	}
 	return writeFiles(s.Sandbox, map[string]string{
 		configFile:                  packaging.Config,
 		"services/keyprint.service": fmt.Sprintf(activation, tpmDelay),
 		"pam.d/other":               "auth required " + PAMModule(s.Sandbox, s.In("bin")) + " mode=now verbose\n",
 	})
+}
+
+// linkModels gives the sandbox a folder of its own, so that fetching inside it touches nothing outside.
+func (s *Sandbox) linkModels() error {
+	source, err := filepath.Abs(layout.Models())
+	err = errors.Join(err, os.Mkdir(s.In(modelsDir), 0o700))
+	for _, file := range manifest.Files {
+		err = errors.Join(err, os.Symlink(filepath.Join(source, file.Name), s.In(modelsDir, file.Name)))
+	}
+	return err
 }
 
 // PAMModule returns the words of a PAM line that load the module in bin and aim it at a sandbox.
@@ -116,6 +130,7 @@ func (s *Sandbox) Command(name string, args ...string) *exec.Cmd {
 func (s *Sandbox) Env() []string {
 	return []string{
 		layout.SandboxEnv + "=" + string(s.Sandbox),
+		layout.ModelsEnv + "=" + s.In(modelsDir),
 		"DBUS_SYSTEM_BUS_ADDRESS=" + s.Bus(),
 		"PATH=" + s.In("bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}

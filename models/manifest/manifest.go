@@ -59,8 +59,12 @@ var (
 // Files lists them all.
 var Files = []File{FaceDetector, FaceEmbedder, SpoofCheck, PalmDetector, HandLandmarks}
 
-// ErrWrongHash means that the bytes are not the listed file's.
-var ErrWrongHash = errors.New("its SHA-256 is not the manifest's")
+var (
+	// ErrMissing means that the file has not been fetched.
+	ErrMissing = errors.New("is missing")
+	// ErrWrongHash means that the bytes are not the listed file's.
+	ErrWrongHash = errors.New("its SHA-256 is not the manifest's")
+)
 
 // Check returns all that r holds, if that is the file.
 func (f File) Check(r io.Reader) ([]byte, error) {
@@ -81,7 +85,7 @@ func (f File) Read(dir string) ([]byte, error) {
 	path := filepath.Join(dir, f.Name)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the model %s is missing: run keyprint models fetch", path)
+		return nil, fmt.Errorf("the model %s %w: run keyprint models fetch", path, ErrMissing)
 	}
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"io"
 	"math"
+	"os"
 
 	"keyprint/dbus"
 	"keyprint/internal/api"
@@ -29,11 +30,11 @@ const (
 const maxRunes = 250
 
 type helper struct {
-	module         io.ReadWriter
-	request        api.Request
-	bus            string
-	owner          uint64
-	verbose, reset bool
+	module    io.ReadWriter
+	request   api.Request
+	bus, mode string
+	owner     uint64
+	verbose   bool
 }
 
 // Run answers one PAM call. It leaves a goroutine reading from the module,
@@ -49,7 +50,7 @@ func Run(args []string, module io.ReadWriter) {
 	flags.StringVar(&h.request.TTY, "tty", "", "PAM_TTY")
 	flags.DurationVar(&h.request.Timeout, "timeout", api.DefaultTimeout, "how long to wait for a sample")
 	flags.BoolVar(&h.verbose, "verbose", false, "explain every refusal")
-	flags.BoolVar(&h.reset, "reset", false, "pass a password on to lift a lockout")
+	flags.StringVar(&h.mode, "mode", "", "the module's mode")
 	if err := flags.Parse(args); err != nil || h.owner > math.MaxUint32 || h.request.User == "" {
 		h.say(saysNothingDecided, "pam_keyprint.so has a bad argument")
 		return
@@ -78,7 +79,7 @@ func (h *helper) ask() (matched bool, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var password *secret.Bytes
-	if h.reset {
+	if h.mode == "reset" {
 		packet := make([]byte, api.MaxPassword)
 		n, err := h.module.Read(packet)
 		if err != nil {
@@ -97,10 +98,15 @@ func (h *helper) ask() (matched bool, err error) {
 		return false, err
 	}
 	defer client.Close()
-	if h.reset {
+	if h.mode == "reset" {
 		return false, client.ResetFailures(ctx, h.request.User, password)
 	}
-	client.Progress = func(p api.Progress) { h.say(saysProgress, p.Text) }
+	host := process(os.Getppid())
+	if h.mode == "now" {
+		h.request.HostAge = host.age()
+	}
+	asker := host.name(h.request.Service)
+	client.Progress = func(p api.Progress) { h.say(saysProgress, asker+": "+p.Text) }
 	verdict, err := client.Verify(ctx, h.request)
 	return verdict.Matched, err
 }

@@ -126,7 +126,7 @@ EXPORT int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const ch
 		"-tty", item(pamh, PAM_TTY),
 		"-timeout", seconds,
 		o.verbose ? "-verbose=true" : "-verbose=false",
-		o.mode == MODE_RESET ? "-reset=true" : "-reset=false",
+		"-mode", mode_names[o.mode],
 		NULL,
 	};
 	if (o.mode == MODE_TERMINAL)

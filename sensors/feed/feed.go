@@ -63,7 +63,9 @@ type sensor struct {
 	kind sensors.Kind
 }
 
-func (s sensor) Info() sensors.Info { return sensors.Info{Kind: s.kind, ID: "feed:" + string(s.kind)} }
+func (s sensor) Info() sensors.Info {
+	return sensors.Info{Kind: s.kind, ID: "feed:" + string(s.kind), Cropped: s.kind == sensors.Palm}
+}
 
 func (s sensor) Probe(context.Context) error {
 	_, err := os.Stat(string(s.dir))

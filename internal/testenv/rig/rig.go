@@ -26,15 +26,13 @@ import (
 	"keyprint/internal/secret"
 	"keyprint/internal/synth"
 	"keyprint/internal/testenv"
+	"keyprint/models/onnx"
 	"keyprint/pam/password"
 	"keyprint/sensors"
 )
 
 // Password is every user's password.
 const Password = "correct hørse"
-
-// Library is shared, so that each model loads once for all of a package's tests.
-var Library = new(pipeline.Library)
 
 // Sessions is what logind would answer.
 type Sessions struct {
@@ -99,6 +97,7 @@ func (r *Rig) Configure(text string) { testenv.Write(r.tb, r.ConfigFile, text) }
 func (r *Rig) Restart() {
 	log, err := os.OpenFile(r.Dir.In("log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	testenv.Must(r.tb, err)
+	library := &pipeline.Library{Source: onnx.Source{Dir: r.Dir.In("models")}}
 	r.tb.Cleanup(func() { log.Close() })
 	r.Daemon = daemon.New(daemon.Options{
 		ConfigFile:    r.Dir.In("config.toml"),
@@ -108,7 +107,7 @@ func (r *Rig) Restart() {
 		Sessions:      r.Logind,
 		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return []sensors.Sensor{r.Palm, r.Camera}, nil },
 		CheckPassword: password.Checker(r.Dir.PAMDir()).Check,
-		Library:       Library,
+		Library:       library,
 		Log:           slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
 }

@@ -19,7 +19,7 @@ type Sensor struct {
 
 // NewSensor returns a sensor with nothing in view.
 func NewSensor(kind sensors.Kind, id string) *Sensor {
-	return &Sensor{info: sensors.Info{Kind: kind, ID: id}, frames: make(chan *sensors.Frame, 1024)}
+	return &Sensor{info: sensors.Info{Kind: kind, ID: id, Cropped: kind == sensors.Palm}, frames: make(chan *sensors.Frame, 1024)}
 }
 
 // Feed replaces what is waiting with these images, after which the stream ends.
@@ -28,8 +28,11 @@ func (s *Sensor) Feed(images ...image.Image) {
 	for _, img := range images {
 		s.Show(sensors.Frame{Image: img})
 	}
-	s.frames <- nil
+	s.End()
 }
+
+// End ends the stream after the frames so far.
+func (s *Sensor) End() { s.frames <- nil }
 
 // Hold drops what is waiting, so that a stream waits for Show.
 func (s *Sensor) Hold() {
@@ -43,6 +46,9 @@ func (s *Sensor) Show(frame sensors.Frame) { s.frames <- &frame }
 
 // Swap makes it another device.
 func (s *Sensor) Swap(id string) { s.locked(func() { s.info.ID = id }) }
+
+// BeInfrared makes it an infrared camera.
+func (s *Sensor) BeInfrared() { s.locked(func() { s.info.Infrared = true }) }
 
 // Opens returns how often it was started.
 func (s *Sensor) Opens() (n int) {
