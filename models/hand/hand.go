@@ -17,6 +17,7 @@ var (
 	errNoHand   = &models.Hint{Code: "no-hand", Text: "no hand is in view: raise an open hand"}
 	errNotOpen  = &models.Hint{Code: "hand-not-open", Text: "the hand is not open: straighten your fingers"}
 	errNotFlat  = &models.Hint{Code: "hand-not-flat", Text: "the hand is turned away: face your palm to the camera"}
+	errBack     = &models.Hint{Code: "hand-reversed", Text: "this is the back of the hand: face your palm to the camera"}
 	errCutOff   = &models.Hint{Code: "hand-cut-off", Text: "part of the hand is out of view: move it towards the middle"}
 	errTooSmall = &models.Hint{Code: "hand-too-small", Text: "the hand is too far away: move it closer"}
 	errBlurred  = &models.Hint{Code: "blurred", Text: "the palm is blurred: hold still, in more light"}

@@ -2,6 +2,7 @@ package hand
 
 import (
 	"image"
+	"math/cmplx"
 
 	"keyprint/models"
 )
@@ -66,9 +67,8 @@ func (m palmModel) Extract(frame image.Image) (*models.Sample, error) {
 // palm returns the square that Tongji's images show: fingers at the top, and
 // neither hand mirrored.
 func (h *skeleton) palm() square {
-	side := 0.35*h.length() + 0.5*h.breadth()
-	s := upright(h.knuckles(), h.axis(), side)
-	s.centre = s.at(0, 0.5)
+	s := upright(h.knuckles(), scaled(h.span(), h.side())*-1i, 0.5*cmplx.Abs(h.span())+0.35*h.length())
+	s.centre = s.at(0.03*h.side(), 0.43)
 	return s
 }
 

@@ -20,7 +20,7 @@ var fingers = [...]int{index, middle, ring, little}
 // A skeleton is one reading of the landmark network.
 type skeleton struct {
 	presence float32 // the network's belief, from 0 to 1, that it saw a hand
-	right    float32
+	right    float32 // its belief that the hand, as pictured, is a right one
 	joint    [joints]point
 	depth    [joints]float64 // behind the wrist, in the frame's pixels
 }
@@ -50,16 +50,26 @@ func (h *skeleton) axis() point { return h.knuckles() - h.joint[wrist] }
 
 func (h *skeleton) length() float64 { return cmplx.Abs(h.axis()) }
 
-// breadth is the knuckles' span, square to the axis.
-func (h *skeleton) breadth() float64 {
-	return math.Abs(imag((h.joint[little]-h.joint[index])/h.axis())) * h.length()
+// span runs from the index finger's knuckle to the little finger's.
+func (h *skeleton) span() point { return h.joint[little] - h.joint[index] }
+
+// side is 1 if the little finger is on the right when the fingers point up, else -1.
+func (h *skeleton) side() float64 { return math.Copysign(1, imag(h.span()/h.axis())) }
+
+// local returns a vector as the hand sees it, in lengths of the axis: the real
+// part towards the fingertips, the imaginary part towards the little finger.
+func (h *skeleton) local(v point) point {
+	v /= h.axis()
+	return complex(real(v), imag(v)*h.side())
 }
 
-// view frames an open hand for another reading. It depends on the palm alone,
-// so that it stays put when the fingers move.
+// view frames the hand for another reading. It depends on the palm alone, so
+// that it stays put when the fingers move. A palm is about 1.35 spans long,
+// which corrects for a wrist that is hidden, and so guessed too near.
 func (h *skeleton) view() square {
-	const zoom, lift = 2.9, 0.95 // in lengths of the axis, the latter from the wrist
-	return upright(h.joint[wrist]+lift*h.axis(), h.axis(), zoom*h.length())
+	view := upright(h.knuckles(), h.axis(), 2.9*max(h.length(), 1.35*cmplx.Abs(h.span())))
+	view.centre = view.at(0, 0.02)
+	return view
 }
 
 // box holds the joints and the flesh around them.
