@@ -2,6 +2,7 @@ package hand
 
 import (
 	"image"
+	"math"
 	"math/cmplx"
 
 	"keyprint/models"
@@ -10,9 +11,17 @@ import (
 const (
 	// cropSide is that of Tongji's images, in pixels.
 	cropSide = 128
-	// minPalm is the least side of the palm's square, in the frame's pixels.
-	minPalm = 64
+	// minPalm is the least side of the palm's square, in the frame's pixels. It
+	// leaves room for a camera that resolves only two thirds of its pixels.
+	minPalm = 48
+	// maxNudge is how far, in sides, the square may move to stay in the frame:
+	// under half of the shift that the palm model searches.
+	maxNudge = 0.08
 )
+
+// tail covers Tongji and IITD palms that are shrunk to two thirds of minPalm, or
+// as blurred as the palm model accepts. Strangers' palms are more alike then.
+var tail = models.Tail{Score: 0.4, Scale: 0.025}
 
 // Palm returns the palm model for frames that show a whole hand. It cuts out
 // the palm for cropped, and works until the Finder is closed.
@@ -26,6 +35,7 @@ type palmModel struct {
 func (m palmModel) Card() models.Card {
 	card := m.cropped.Card()
 	card.Version += "+hand-1"
+	card.Tail = models.Tail{Score: max(card.Tail.Score, tail.Score), Scale: max(card.Tail.Scale, tail.Scale)}
 	card.Poses = []string{
 		"show your open palm to the camera",
 		"spread your fingers",
@@ -45,11 +55,9 @@ func (m palmModel) Extract(frame image.Image) (*models.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	palm := h.palm()
-	for _, corner := range []point{palm.at(-0.5, -0.5), palm.at(0.5, -0.5), palm.at(-0.5, 0.5), palm.at(0.5, 0.5)} {
-		if !inside(corner, frame.Bounds(), 0) {
-			return nil, errCutOff
-		}
+	palm, whole := h.palm().nudged(frame.Bounds(), maxNudge)
+	if !whole {
+		return nil, errCutOff
 	}
 	if palm.side() < minPalm {
 		return nil, errTooSmall
@@ -65,10 +73,13 @@ func (m palmModel) Extract(frame image.Image) (*models.Sample, error) {
 }
 
 // palm returns the square that Tongji's images show: fingers at the top, and
-// neither hand mirrored.
+// neither hand mirrored. The numbers bring the mean creases of the two together,
+// and keep clear of the thumb's fold, which looks alike in everyone.
 func (h *skeleton) palm() square {
-	s := upright(h.knuckles(), scaled(h.span(), h.side())*-1i, 0.5*cmplx.Abs(h.span())+0.35*h.length())
-	s.centre = s.at(0.03*h.side(), 0.43)
+	// The span and the axis each give a size and a turn. Their errors partly cancel.
+	bySpan, byAxis := scaled(h.span(), h.side()), h.axis()*cmplx.Rect(0.7, math.Pi/2+0.18*h.side())
+	s := square{h.knuckles(), scaled(bySpan+byAxis, 0.47)}
+	s.centre = s.at(0.03*h.side(), 0.45)
 	return s
 }
 

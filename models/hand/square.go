@@ -2,6 +2,7 @@ package hand
 
 import (
 	"image"
+	"math"
 	"math/cmplx"
 	"sync"
 
@@ -34,6 +35,15 @@ func (s square) side() float64 { return cmplx.Abs(s.across) }
 
 // at returns the point that is x sides right of the centre and y sides below it.
 func (s square) at(x, y float64) point { return s.centre + s.across*complex(x, y) }
+
+// nudged moves the square into the frame, if a move of limit sides is enough.
+func (s square) nudged(frame image.Rectangle, limit float64) (square, bool) {
+	reach := (math.Abs(real(s.across)) + math.Abs(imag(s.across))) / 2
+	clamp := func(v float64, low, high int) float64 { return min(max(v, float64(low)+reach), float64(high)-reach) }
+	to := complex(clamp(real(s.centre), frame.Min.X, frame.Max.X), clamp(imag(s.centre), frame.Min.Y, frame.Max.Y))
+	fits := 2*reach <= float64(min(frame.Dx(), frame.Dy()))
+	return square{to, s.across}, fits && cmplx.Abs(to-s.centre) <= limit*s.side()
+}
 
 // cut fills dst with the square's red, green and blue planes, of side×side pixels each.
 func (s square) cut(dst []float32, side int, frame image.Image) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"image"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,12 +18,15 @@ import (
 
 // A loss is what a poor camera does to a cropped palm.
 type loss struct {
-	side int     // pixels
-	blur float64 // the deviation, in 128ths of the side
+	side  int     // pixels
+	blur  float64 // the deviation, in 128ths of the side
+	noise float64 // the deviation, in grey levels; it can pass for detail
 }
 
+var losses = []loss{{128, 0, 0}, {48, 0, 0}, {32, 0, 0}, {128, 2, 0}, {128, 3, 0}, {64, 3, 2}, {64, 5, 2}}
+
 // apply ends at 128 pixels, as the cutting of a palm from a frame does.
-func (l loss) apply(img image.Image) image.Image {
+func (l loss) apply(img image.Image, rng *rand.Rand) image.Image {
 	grey := vec.NewMatrix(l.side, l.side)
 	picture.Resize(grey, img)
 	if l.blur > 0 {
@@ -30,7 +34,7 @@ func (l loss) apply(img image.Image) image.Image {
 	}
 	small, full := image.NewGray(image.Rect(0, 0, l.side, l.side)), image.NewGray(image.Rect(0, 0, 128, 128))
 	for i, v := range grey.Data {
-		small.Pix[i] = uint8(v + 0.5)
+		small.Pix[i] = uint8(min(max(float64(v)+l.noise*rng.NormFloat64(), 0), 255) + 0.5)
 	}
 	draw.BiLinear.Scale(full, full.Rect, small, small.Rect, draw.Src, nil)
 	return full
@@ -53,8 +57,8 @@ func (b bench) limits() error {
 		}
 		// The people on whom the palm model's own tail was fitted.
 		photos = slices.DeleteFunc(photos, func(ph photo) bool { return p.person(ph.subject())%3 != 2 })
-		for _, l := range []loss{{128, 0}, {80, 0}, {64, 0}, {48, 0}, {32, 0}, {128, 1}, {128, 1.5}, {128, 2}, {128, 3}} {
-			fmt.Printf("%s, %d pixels, blur %g\n", p.set, l.side, l.blur)
+		for _, l := range losses {
+			fmt.Printf("%s, %d pixels, blur %g, noise %g\n", p.set, l.side, l.blur, l.noise)
 			if err := p.try(photos, l, b.finder.Palm(palm.New()).Card().Tail.Threshold(1)); err != nil {
 				return err
 			}
@@ -71,6 +75,7 @@ func (p protocol) person(subject string) int {
 
 func (p protocol) try(photos []photo, l loss, threshold float32) error {
 	model, usable, seen := palm.New(), tally{}, map[string]int{}
+	rng := rand.New(rand.NewPCG(3, 3))
 	enrolling, probes := map[string][]*models.Sample{}, map[string][]*models.Sample{}
 	for _, ph := range photos {
 		i, into := seen[ph.subject()], enrolling
@@ -80,7 +85,7 @@ func (p protocol) try(photos []photo, l loss, threshold float32) error {
 		} else if i >= p.enrol {
 			continue
 		}
-		sample, err := model.Extract(l.apply(ph.img))
+		sample, err := model.Extract(l.apply(ph.img, rng))
 		if err := usable.add(err); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func (b bench) palm() error {
 	for _, view := range []struct {
 		name   string
 		change func(image.Image) image.Image
-	}{{"as they are", plain}, {"turned", turned(1, false)}, {"turned and mirrored", turned(1, true)}, {"turned and shrunk to 0.55", turned(0.55, false)}} {
+	}{{"as they are", plain}, {"turned", turned(1, false)}, {"turned and mirrored", turned(1, true)}, {"turned and shrunk to 0.45", turned(0.45, false)}} {
 		all, whole := tally{}, tally{}
 		samples, templates := map[string]*models.Sample{}, map[string][]float32{}
 		for _, p := range photos {
