@@ -79,22 +79,20 @@ func (m *model) Extract(frame image.Image) (*models.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	crop := takePixels(cropSide, cropSide, frame, face.alignment())
-	defer crop.release()
-	look := measure(crop)
+	look := face.look(frame)
 	if hint := check(face, look, frame.Bounds()); hint != nil {
 		return nil, hint
 	}
 
 	sample := &models.Sample{Box: face.box.rectangle().Intersect(frame.Bounds())}
 	var checking errgroup.Group
-	if look.colour >= minColour {
+	if look.colour >= minFaceColour {
 		checking.Go(func() (err error) {
-			sample.Liveness, err = m.liveness(frame, face, others)
+			sample.Liveness, err = m.liveness(frame, face.box, others)
 			return err
 		})
 	}
-	sample.Candidates, err = m.describe(crop)
+	sample.Candidates, err = m.describe(frame, face.alignment())
 	if err := errors.Join(err, checking.Wait()); err != nil {
 		sample.Wipe()
 		return nil, err

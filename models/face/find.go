@@ -13,12 +13,13 @@ const (
 	// The search sees the frame shrunk to fit these sides. In 640×480, the
 	// smallest usable face is then 16 pixels wide; YuNet finds them from 10.
 	searchShort, searchLong = 160, 320
-	// The closer look is a square in which the aligned crop spans 84 pixels.
-	closeSide, closeZoom = 128, 4.0 / 3
 	// centreSpread is how far from the centre, in frame sides, a face's claim
 	// to be the subject falls to 1/e.
 	centreSpread = 0.2
 )
+
+// closeUp shows the whole head, with the standard crop in 84 of its pixels.
+var closeUp = framing{side: 128, zoom: 4.0 / 3}
 
 // find returns the frame's subject and any other faces, or a hint.
 func (m *model) find(frame image.Image) (face detection, others []detection, err error) {
@@ -28,17 +29,17 @@ func (m *model) find(frame image.Image) (face detection, others []detection, err
 	}
 	view := boxOf(bounds)
 	scale := max(min(view.width, view.height)/searchShort, max(view.width, view.height)/searchLong)
-	side := func(length float32) int { return (max(int(length/scale), 1) + detectorStep - 1) / detectorStep * detectorStep }
-	to := picture.Affine{XX: scale, X0: float32(bounds.Min.X), YY: scale, Y0: float32(bounds.Min.Y)}
-	small := takePixels(side(view.width), side(view.height), frame, to)
+	size := image.Pt(max(int(view.width/scale), 1), max(int(view.height/scale), 1))
+	padded := func(length int) int { return (length + detectorStep - 1) / detectorStep * detectorStep }
+	small := samplePixels(padded(size.X), padded(size.Y), frame, bounds, size)
 	defer small.release()
 	small.swapRedAndBlue()
-	faces, err := m.detect(small, to)
+	faces, err := m.detect(small, stretch(bounds, size))
 	if err != nil {
 		return face, nil, err
 	}
 	if len(faces) == 0 {
-		return face, nil, whyNoFace(small, view.area()/(scale*scale))
+		return face, nil, whyNoFace(small, size)
 	}
 	slices.SortStableFunc(faces, func(a, b detection) int { return cmp.Compare(b.prominence(view), a.prominence(view)) })
 	return m.lookCloser(frame, faces[0], faces[1:])
@@ -53,15 +54,15 @@ func (d detection) prominence(view box) float64 {
 // lookCloser detects the face again, upright and enlarged, and then mirrored.
 // That corrects its landmarks, and shows faces that the search took for one.
 func (m *model) lookCloser(frame image.Image, rough detection, others []detection) (detection, []detection, error) {
-	to := widened(rough.alignment(), closeSide, closeZoom)
-	crop := takePixels(closeSide, closeSide, frame, to)
+	to := closeUp.of(rough.alignment())
+	crop := takePixels(closeUp.side, closeUp.side, frame, to)
 	defer crop.release()
 	crop.swapRedAndBlue()
 	face, seen := rough, 0
 	for _, mirrored := range []bool{false, true} {
 		if mirrored {
 			crop.mirror()
-			corner := to.At(picture.Point{X: closeSide})
+			corner := to.At(picture.Point{X: float32(closeUp.side)})
 			to.XX, to.YX, to.X0, to.Y0 = -to.XX, -to.YX, corner.X, corner.Y
 		}
 		faces, err := m.detect(crop, to)

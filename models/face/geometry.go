@@ -72,13 +72,28 @@ func (l *landmarks) alignment() picture.Affine {
 	return picture.Affine{XX: real(z), XY: -imag(z), X0: real(shift), YX: imag(z), YY: real(z), Y0: imag(shift)}
 }
 
-// widened returns the map of a crop of that side, with the same centre as the
-// aligned crop and zoom times as much of the frame in each pixel.
-func widened(aligned picture.Affine, side int, zoom float32) picture.Affine {
-	start := cropSide/2 - zoom*float32(side)/2
-	origin := aligned.At(picture.Point{X: start, Y: start})
+// A framing is a square crop, in the pixels of the standard one.
+type framing struct {
+	side int
+	// zoom is how many standard pixels each of its own spans, and drop how far
+	// its centre lies below the standard one's.
+	zoom, drop float32
+}
+
+// of returns the framing's map, given the standard crop's.
+func (f framing) of(aligned picture.Affine) picture.Affine {
+	start := cropSide/2 - f.zoom*float32(f.side)/2
+	origin := aligned.At(picture.Point{X: start, Y: start + f.drop})
 	return picture.Affine{
-		XX: zoom * aligned.XX, XY: zoom * aligned.XY, X0: origin.X,
-		YX: zoom * aligned.YX, YY: zoom * aligned.YY, Y0: origin.Y,
+		XX: f.zoom * aligned.XX, XY: f.zoom * aligned.XY, X0: origin.X,
+		YX: f.zoom * aligned.YX, YY: f.zoom * aligned.YY, Y0: origin.Y,
+	}
+}
+
+// stretch returns the map of a crop of that size which shows a part of the frame.
+func stretch(part image.Rectangle, size image.Point) picture.Affine {
+	return picture.Affine{
+		XX: float32(part.Dx()) / float32(size.X), X0: float32(part.Min.X),
+		YY: float32(part.Dy()) / float32(size.Y), Y0: float32(part.Min.Y),
 	}
 }

@@ -1,22 +1,32 @@
 package face
 
 import (
+	"image"
 	"math"
 
 	"keyprint/internal/vec"
 )
 
-// The part of the aligned crop that is all face, from the brows to the lower
-// lip, is judged in square cells. Their means shed the sensor's noise.
+// A crop is judged in a grid of square cells, whose means shed the sensor's noise.
 const (
-	innerLeft, innerTop = 26, 38
-	cellSide            = 4
-	cellsAcross         = 15
-	cellsDown           = 16
-	cells               = cellsAcross * cellsDown
+	cellsAcross, cellsDown = 15, 16
+	cells                  = cellsAcross * cellsDown
 )
 
-// A look describes the light on a face.
+// burnt is the level above which a channel counts as clipped.
+const burnt = 248
+
+// A grid says where the cells lie, in a crop's pixels.
+type grid struct{ left, top, cellSide int }
+
+var (
+	// innerFace spans the standard crop from the brows to the lower lip.
+	innerFace = grid{26, 38, 4}
+	// wholeScene spans the spoof check's crop.
+	wholeScene = grid{2, 0, spoofSide / cellsDown}
+)
+
+// A look describes the light on a face or a scene.
 type look struct {
 	// brightness is the mean grey level, and white the share of cells that are burnt out.
 	brightness, white float32
@@ -27,32 +37,48 @@ type look struct {
 	colour float32
 }
 
-func measure(crop *pixels) look {
-	planes := vec.NewMatrix(3, cells)
+// look measures the face that has these landmarks.
+func (l *landmarks) look(frame image.Image) look {
+	crop := takePixels(cropSide, cropSide, frame, l.alignment())
+	defer crop.release()
+	return measure(crop, innerFace)
+}
+
+func measure(crop *pixels, g grid) look {
+	planes := vec.NewMatrix(4, cells)
 	defer clear(planes.Data)
-	grey, blueness, redness := planes.Row(0), planes.Row(1), planes.Row(2)
+	grey, blueness, redness, unclipped := planes.Row(0), planes.Row(1), planes.Row(2), planes.Row(3)
+	for i := range unclipped {
+		unclipped[i] = 1
+	}
 	red, green, blue := crop.plane(0), crop.plane(1), crop.plane(2)
-	for y := range cellsDown * cellSide {
-		for x := range cellsAcross * cellSide {
-			const share = 1.0 / (cellSide * cellSide)
-			i, cell := (innerTop+y)*cropSide+innerLeft+x, y/cellSide*cellsAcross+x/cellSide
+	share := 1 / float32(g.cellSide*g.cellSide)
+	for y := range cellsDown * g.cellSide {
+		for x := range cellsAcross * g.cellSide {
+			i, cell := (g.top+y)*crop.width+g.left+x, y/g.cellSide*cellsAcross+x/g.cellSide
 			// JFIF's weights.
 			luma := 0.299*red[i] + 0.587*green[i] + 0.114*blue[i]
 			grey[cell] += share * luma
 			blueness[cell] += share * (blue[i] - luma) / 1.772
 			redness[cell] += share * (red[i] - luma) / 1.402
+			if red[i] > burnt || green[i] > burnt || blue[i] > burnt {
+				unclipped[cell] = 0
+			}
 		}
 	}
 	l := look{brightness: mean(grey)}
 	for i, level := range grey {
-		if level > 250 {
+		if level > burnt {
 			l.white += 1.0 / cells
 		}
 		grey[i] -= l.brightness
+		// A channel that clips shifts the hue, which would pass for colour.
+		blueness[i] *= unclipped[i]
+		redness[i] *= unclipped[i]
 	}
 	l.sharpness = sharpness(grey)
-	removeTint(grey, blueness, redness)
-	l.colour = root((vec.Dot(blueness, blueness) + vec.Dot(redness, redness)) / cells)
+	removeTint(grey, unclipped, blueness, redness)
+	l.colour = root((vec.Dot(blueness, blueness) + vec.Dot(redness, redness)) / max(vec.Dot(unclipped, unclipped), 1))
 	return l
 }
 
@@ -69,14 +95,15 @@ func sharpness(grey []float32) float32 {
 	return root(detail / max(vec.Dot(grey, grey), 1))
 }
 
-// removeTint subtracts from each chroma the cubic in grey that fits it best.
-func removeTint(grey []float32, chromas ...[]float32) {
+// removeTint subtracts from each chroma the cubic in grey that fits it best,
+// over the cells whose mask is 1.
+func removeTint(grey, mask []float32, chromas ...[]float32) {
 	basis := vec.NewMatrix(4, cells)
 	defer clear(basis.Data)
 	for power := range basis.Rows {
 		term := basis.Row(power)
 		for i := range term {
-			if term[i] = 1; power > 0 {
+			if term[i] = mask[i]; power > 0 {
 				term[i] = grey[i] * basis.Row(power - 1)[i]
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/image/draw"
+
 	"keyprint/internal/picture"
 	"keyprint/models/onnx"
 )
@@ -28,6 +30,24 @@ func newPixels(width, height int) *pixels {
 func takePixels(width, height int, frame image.Image, to picture.Affine) *pixels {
 	p := newPixels(width, height)
 	picture.Warp(p.data, width, height, frame, to)
+	return p
+}
+
+// samplePixels scales a part of a frame to size, in the top left corner of a black
+// crop. Unlike takePixels it reads four pixels for each and never averages more,
+// as OpenCV did when the networks were trained: the spoof check takes a smoothed
+// face for a print. So the cost does not depend on the frame's size either.
+func samplePixels(width, height int, frame image.Image, part image.Rectangle, size image.Point) *pixels {
+	scaled := image.NewRGBA(image.Rect(0, 0, width, height))
+	defer clear(scaled.Pix)
+	draw.ApproxBiLinear.Scale(scaled, image.Rectangle{Max: size}, frame, part, draw.Src, nil)
+	p := newPixels(width, height)
+	for c := range 3 {
+		plane := p.plane(c)
+		for i := range plane {
+			plane[i] = float32(scaled.Pix[4*i+c])
+		}
+	}
 	return p
 }
 

@@ -12,12 +12,11 @@ const (
 	// minBrightness is a grey level, for the face or else the whole frame.
 	minBrightness = 16
 	maxWhite      = 0.6
-	minSharpness  = 0.08
+	// minSharpness is little over half the least in LFW and NUAA.
+	minSharpness = 0.1
 	// maxTurn is how far the nose may lie to one side of the eyes and mouth, in
-	// pixels of the aligned crop, where the eyes are 35 apart.
+	// pixels of the aligned crop, where the eyes are 35 apart. LFW reaches 20.
 	maxTurn = 30
-	// minColour is the least look.colour that the spoof check can judge.
-	minColour = 1.0
 )
 
 var (
@@ -31,9 +30,9 @@ var (
 	errBlurred    = &models.Hint{Code: "blurred", Text: "the picture is blurred: hold still, or clean the lens"}
 )
 
-// whyNoFace judges a copy of the frame that covers area pixels and is padded with black.
-func whyNoFace(small *pixels, area float32) *models.Hint {
-	if mean(small.data)*float32(small.width*small.height) < minBrightness*area {
+// whyNoFace judges a copy of the frame that has that size and is then padded with black.
+func whyNoFace(small *pixels, size image.Point) *models.Hint {
+	if mean(small.data)*float32(small.width*small.height) < minBrightness*float32(size.X*size.Y) {
 		return errBlack
 	}
 	return errNoFace

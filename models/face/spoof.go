@@ -9,62 +9,74 @@ import (
 )
 
 const (
-	// MiniFASNet sees the face's box enlarged spoofZoom times, in a square of spoofSide.
-	spoofSide, spoofZoom = 80, 2.7
-	// minLive asks that "live" be likelier than both kinds of spoof together.
-	minLive = 0.5
+	spoofSide = 80
+	// MiniFASNet was trained on a square of wideZoom times the face's size. There,
+	// "live" must be likelier than both kinds of spoof together.
+	wideZoom, minLiveWide = 2.7, 0.5
+	// A live body around a photo can carry that view, so the face is judged alone
+	// as well. The network is less sure there, and only a firm "spoof" counts.
+	tightZoom, minLiveTight = 1.5, 0.05
 	// rivalWidth is the width, relative to the subject's, from which another face
 	// is not behind the subject: heads differ by less than this.
 	rivalWidth = 0.8
 	// headZoom takes a face's box out to its ears and hair.
 	headZoom = 1.3
+	// minFaceColour and minSceneColour are the least that the network can judge.
+	// The face of a grey picture measures 0, and a scene in one strong tint up to 2.
+	minFaceColour, minSceneColour = 1.0, 2.5
 )
 
-// liveness judges a face by its surroundings too, as the network was trained
-// to. So that no other face there can vouch for it, it must pass again with
-// them painted out, and one that is as near the camera and touches it fails it.
-func (m *model) liveness(frame image.Image, face detection, others []detection) (models.Liveness, error) {
-	view := surroundings(face.box, boxOf(frame.Bounds()))
+// liveness judges a face with its surroundings and without. So that no other
+// face can vouch for it, it must pass again with those painted out, and it fails
+// if it touches one that is as near the camera.
+func (m *model) liveness(frame image.Image, face box, others []detection) (models.Liveness, error) {
+	view := surroundings(face, wideZoom, frame.Bounds())
+	wide := samplePixels(spoofSide, spoofSide, frame, view, image.Pt(spoofSide, spoofSide))
+	defer wide.release()
+	if measure(wide, wholeScene).colour < minSceneColour {
+		return models.Unchecked, nil
+	}
 	var intruders []box
 	for _, other := range others {
 		head := other.box.scaled(headZoom)
-		if other.box.width >= rivalWidth*face.box.width && head.overlap(face.box.scaled(headZoom)) > 0 {
+		if other.box.width >= rivalWidth*face.width && head.overlap(face.scaled(headZoom)) > 0 {
 			return models.Spoof, nil
 		}
-		if head.overlap(view) > 0 {
+		if head.overlap(boxOf(view)) > 0 {
 			intruders = append(intruders, head)
 		}
 	}
-	to := picture.Affine{
-		XX: view.width / spoofSide, X0: view.centre.X - view.width/2,
-		YY: view.height / spoofSide, Y0: view.centre.Y - view.height/2,
+	wide.swapRedAndBlue()
+	if live, err := m.passes(wide, minLiveWide); !live {
+		return models.Spoof, err
 	}
-	crop := takePixels(spoofSide, spoofSide, frame, to)
-	defer crop.release()
-	crop.swapRedAndBlue()
-	chance, err := m.chanceOfLife(crop)
-	if err == nil && chance >= minLive && len(intruders) > 0 {
-		paintOut(crop, to, intruders, face.box)
-		chance, err = m.chanceOfLife(crop)
+	if len(intruders) > 0 {
+		paintOut(wide, view, intruders, face)
+		if live, err := m.passes(wide, minLiveWide); !live {
+			return models.Spoof, err
+		}
 	}
-	if err == nil && chance >= minLive {
-		return models.Live, nil
+	tight := samplePixels(spoofSide, spoofSide, frame, surroundings(face, tightZoom, frame.Bounds()), image.Pt(spoofSide, spoofSide))
+	defer tight.release()
+	tight.swapRedAndBlue()
+	if live, err := m.passes(tight, minLiveTight); !live {
+		return models.Spoof, err
 	}
-	return models.Spoof, err
+	return models.Live, nil
 }
 
-// surroundings enlarges a face's box, and then shrinks and moves it into the
-// frame, as Minivision's own code does.
-func surroundings(face, frame box) box {
-	view := face.scaled(min(spoofZoom, frame.width/face.width, frame.height/face.height))
-	within := func(at, centre, slack float32) float32 { return min(max(at, centre-slack), centre+slack) }
-	view.centre.X = within(view.centre.X, frame.centre.X, (frame.width-view.width)/2)
-	view.centre.Y = within(view.centre.Y, frame.centre.Y, (frame.height-view.height)/2)
-	return view
+// surroundings returns a square around a face, shrunk and moved into the frame
+// as Minivision's own code does.
+func surroundings(face box, zoom float32, frame image.Rectangle) image.Rectangle {
+	side := min(int(zoom*root(face.area())), frame.Dx(), frame.Dy())
+	x := min(max(int(face.centre.X)-side/2, frame.Min.X), frame.Max.X-side)
+	y := min(max(int(face.centre.Y)-side/2, frame.Min.Y), frame.Max.Y-side)
+	return image.Rect(x, y, x+side, y+side)
 }
 
-// paintOut fills the boxes with the crop's mean colour, but spares keep.
-func paintOut(crop *pixels, to picture.Affine, boxes []box, keep box) {
+// paintOut fills the boxes with the mean colour of a crop of view, but spares keep.
+func paintOut(crop *pixels, view image.Rectangle, boxes []box, keep box) {
+	to := stretch(view, image.Pt(crop.width, crop.height))
 	fill := [3]float32{mean(crop.plane(0)), mean(crop.plane(1)), mean(crop.plane(2))}
 	for i := range crop.width * crop.height {
 		pixel := box{to.At(picture.Point{X: float32(i%crop.width) + 0.5, Y: float32(i/crop.width) + 0.5}), to.XX, to.YY}
@@ -76,13 +88,13 @@ func paintOut(crop *pixels, to picture.Affine, boxes []box, keep box) {
 	}
 }
 
-// chanceOfLife is the softmax of the network's middle class.
-func (m *model) chanceOfLife(crop *pixels) (float64, error) {
+// passes reports whether the softmax of the network's middle class, "live", reaches least.
+func (m *model) passes(crop *pixels, least float64) (bool, error) {
 	outputs, err := crop.through(m.spoofCheck)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
 	defer wipe(outputs)
 	logits := outputs[0]
-	return 1 / (1 + math.Exp(float64(logits[0]-logits[1])) + math.Exp(float64(logits[2]-logits[1]))), nil
+	return 1/(1+math.Exp(float64(logits[0]-logits[1]))+math.Exp(float64(logits[2]-logits[1]))) >= least, nil
 }

@@ -3,15 +3,16 @@ package face
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"keyprint/internal/vec"
 	"keyprint/models"
 )
 
-// samePerson is the least cosine between a sample and the mean of the others.
-// It is two deviations of strangers' scores: low, since refusing an enrolment
-// costs more than a poor sample does.
-const samePerson = 0.2
+// samePerson is the least mean cosine between two groups of one person's
+// samples. It is three deviations of strangers' scores, and well below the
+// threshold because single samples are noisier than a template.
+const samePerson = 0.28
 
 var errNotOnePerson = &models.Hint{Code: "inconsistent", Text: "the samples do not show one person: stay alone in front of the camera"}
 
@@ -58,7 +59,7 @@ func largestGroup(rows [][]float32) [][]float32 {
 		if groups[into] = append(groups[into], groups[from]...); len(groups[into]) > len(largest) {
 			largest = groups[into]
 		}
-		groups = append(groups[:from], groups[from+1:]...)
+		groups = slices.Delete(groups, from, from+1)
 	}
 }
 

@@ -8,6 +8,10 @@ import (
 	"keyprint/models"
 )
 
+// margin is how many times rarer than models.FAR the fitted people's false
+// accepts must be. Forty owners are a small sample of those who look alike.
+const margin = 4
+
 func fitTail(model models.Model, dir string) (models.Tail, error) {
 	people, err := readPeople(model, dir, forTail)
 	if err != nil {
@@ -22,6 +26,7 @@ func fitTail(model models.Model, dir string) (models.Tail, error) {
 		return models.Tail{}, err
 	}
 	fmt.Printf("%d people's %d strangers' scores reach FAR %g at %.3f, scale %.4f\n", len(people), len(t.strangers), models.FAR, tail.Score, tail.Scale)
+	tail.Score += tail.Scale * math.Log(margin)
 	return models.Tail{Score: math.Ceil(1e3*tail.Score) / 1e3, Scale: math.Ceil(1e3*tail.Scale) / 1e3}, nil
 }
 

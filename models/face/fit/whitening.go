@@ -10,8 +10,8 @@ import (
 	"keyprint/models/onnx"
 )
 
-// shrinkage left held-out LFW people whitest.
-const shrinkage = 0.3
+// shrinkage is in the middle of the range, 0.3 to 1, that leaves held-out LFW people whitest.
+const shrinkage = 0.6
 
 func fitWhitening(source onnx.Source, dir string) (vec.Affine, error) {
 	identity := vec.Affine{Weights: vec.NewMatrix(face.Features, face.Features), Offset: make([]float32, face.Features)}
