@@ -28,6 +28,10 @@ type Lock interface {
 	// least threshold; otherwise it returns nil. Calls to confirm never overlap.
 	Release(candidates vec.Matrix, threshold float32, confirm func(message []byte) bool) []byte
 
+	// Hurried returns a view of the lock whose Release does only that share of
+	// the work, from 0 to 1. It opens to nothing that the lock would refuse.
+	Hurried(share float64) Lock
+
 	// Template returns the enrolled unit vector, as exactly as the helper data
 	// and its message give it back. The caller wipes it.
 	Template(message []byte) []float32

@@ -78,9 +78,10 @@ func (w workload) fast(m *machine) error {
 	for _, files := range w.others {
 		err = errors.Join(err, m.enrol(w.trait, w.sensor, files))
 	}
+	last := m.feeding(w.sensor, w.others[len(w.others)-1])
 	many := fmt.Sprintf(", %d enrolments", len(w.others)+1)
 	return errors.Join(err,
-		row("PAM, match"+many, few(), true, genuine, m.viaPAM),
+		row("PAM, match on the last"+many, few(), true, last, m.viaPAM),
 		row("PAM, no match"+many, few(), false, impostor, m.viaPAM),
 	)
 }

@@ -157,10 +157,17 @@ func (j *judge) matchTrait(name string, sample *models.Sample) *Match {
 	if sample.Liveness == models.Spoof {
 		return nil
 	}
+	var glances, searches []*Matcher
 	for _, m := range j.matchers {
-		if m.Record.Trait != name {
-			continue
+		if m.Record.Trait == name {
+			glances, searches = append(glances, m.glance()), append(searches, m)
 		}
+	}
+	// A clear match on the last enrolment should not wait for a full search of the others.
+	if len(searches) > 1 {
+		searches = slices.Concat(glances, searches)
+	}
+	for _, m := range searches {
 		if key := m.Match(sample); key != nil {
 			return &Match{Meta: m.Record.Meta, Key: key}
 		}

@@ -80,7 +80,8 @@ type Matcher struct {
 }
 
 // Matcher prepares an enrolment, which stays the caller's. A frame's false
-// accept rate is shared equally among that many enrolments.
+// accept rate is shared equally among that many enrolments, and so is the
+// search, which the higher threshold makes easier.
 func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
 	card := t.Model.Card()
 	if rec.Model != card.Version {
@@ -90,7 +91,7 @@ func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Matcher{Record: rec, lock: lock, threshold: card.Tail.Threshold(enrolments)}, nil
+	return &Matcher{Record: rec, lock: lock.Hurried(1 / float64(enrolments)), threshold: card.Tail.Threshold(enrolments)}, nil
 }
 
 // Matcher prepares an enrolment under the trait and scheme that it names.
@@ -111,6 +112,12 @@ func (m *Matcher) Match(sample *models.Sample) *record.Key {
 	}
 	defer clear(message)
 	return m.Record.Key(message)
+}
+
+// glance returns a view of the matcher that finds only easy matches, at once.
+func (m *Matcher) glance() *Matcher {
+	const share = 0.008
+	return &Matcher{Record: m.Record, lock: m.lock.Hurried(share), threshold: m.threshold}
 }
 
 // Template returns the enrolled vector if the sample matches, and else nil.

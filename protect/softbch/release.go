@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"keyprint/internal/vec"
+	"keyprint/protect"
 	"keyprint/protect/bch"
 )
 
@@ -60,6 +61,18 @@ type release struct {
 // goroutine, with a slice that confirm must not keep. The same arguments always
 // give the same result.
 func (l *lock) Release(candidates vec.Matrix, threshold float32, confirm func(message []byte) bool) []byte {
+	return hurried{l, 1}.Release(candidates, threshold, confirm)
+}
+
+func (l *lock) Hurried(share float64) protect.Lock { return hurried{l, share} }
+
+type hurried struct {
+	*lock
+	share float64
+}
+
+func (h hurried) Release(candidates vec.Matrix, threshold float32, confirm func(message []byte) bool) []byte {
+	l, budget := h.lock, int(h.share*float64(rounds[len(rounds)-1].patterns))
 	n := l.code.N()
 	if l.wiped || candidates.Cols != n || candidates.Rows < 1 || len(candidates.Data)/n < candidates.Rows ||
 		math.IsNaN(float64(threshold)) {
@@ -71,7 +84,7 @@ func (l *lock) Release(candidates vec.Matrix, threshold float32, confirm func(me
 	leads := l.rank(candidates, &first.turner)
 	defer clear(leads)
 	for _, round := range rounds {
-		r.search(l.plan(leads, round.patterns))
+		r.search(l.plan(leads, min(round.patterns, budget)))
 		// The best guess is often wrong near the threshold: it is the best of 2^k.
 		guesses := first.best.Guesses()
 		for _, guess := range guesses[:min(round.ranks, len(guesses))] {
@@ -82,6 +95,9 @@ func (l *lock) Release(candidates vec.Matrix, threshold float32, confirm func(me
 				return bytes.Clone(guess.Message)
 			}
 			r.refused = append(r.refused, bytes.Clone(guess.Message))
+		}
+		if round.patterns >= budget {
+			break
 		}
 	}
 	return nil
