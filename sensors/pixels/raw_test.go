@@ -23,7 +23,7 @@ func decode(tb testing.TB, d *pixels.Decoder, l pixels.Layout, data []byte) imag
 
 func TestRawFormats(t *testing.T) {
 	const pad = 0xee
-	type ycc = color.YCbCr
+	ycc := func(y, cb, cr uint8) color.Color { return color.YCbCr{Y: y, Cb: cb, Cr: cr} }
 	yuyv := []byte{16, 16, 235, 240, pad, pad, 0, 128, 126, 128}
 	for name, c := range map[string]struct {
 		layout pixels.Layout
@@ -31,18 +31,18 @@ func TestRawFormats(t *testing.T) {
 		want   []color.Color
 	}{
 		"YUYV": {pixels.Layout{Format: pixels.YUYV, Width: 2, Height: 2, Stride: 6}, yuyv,
-			[]color.Color{ycc{0, 1, 255}, ycc{255, 1, 255}, ycc{0, 128, 128}, ycc{128, 128, 128}}},
+			[]color.Color{ycc(0, 1, 255), ycc(255, 1, 255), ycc(0, 128, 128), ycc(128, 128, 128)}},
 		"YUYV in full range": {pixels.Layout{Format: pixels.YUYV, Width: 2, Height: 2, Stride: 6, FullRange: true}, yuyv,
-			[]color.Color{ycc{16, 16, 240}, ycc{235, 16, 240}, ycc{0, 128, 128}, ycc{126, 128, 128}}},
+			[]color.Color{ycc(16, 16, 240), ycc(235, 16, 240), ycc(0, 128, 128), ycc(126, 128, 128)}},
 		"NV12": {pixels.Layout{Format: pixels.NV12, Width: 2, Height: 2, Stride: 3}, []byte{16, 235, pad, 126, 255, pad, 128, 240},
-			[]color.Color{ycc{0, 128, 255}, ycc{255, 128, 255}, ycc{128, 128, 255}, ycc{255, 128, 255}}},
+			[]color.Color{ycc(0, 128, 255), ycc(255, 128, 255), ycc(128, 128, 255), ycc(255, 128, 255)}},
 		"NV12 of odd size": {pixels.Layout{Format: pixels.NV12, Width: 1, Height: 3, FullRange: true}, []byte{1, pad, 2, pad, 3, pad, 4, 5, 6, 7},
-			[]color.Color{ycc{1, 4, 5}, ycc{2, 4, 5}, ycc{3, 6, 7}}},
+			[]color.Color{ycc(1, 4, 5), ycc(2, 4, 5), ycc(3, 6, 7)}},
 		"GREY": {pixels.Layout{Format: pixels.Grey, Width: 1, Height: 2, Stride: 2}, []byte{7, pad, 9},
-			[]color.Color{color.Gray{7}, color.Gray{9}}},
+			[]color.Color{color.Gray{Y: 7}, color.Gray{Y: 9}}},
 		"Y10": {pixels.Layout{Format: pixels.Grey10, Width: 1, Height: 2, Stride: 3}, []byte{0, 2, pad, 0xff, 0xff},
-			[]color.Color{color.Gray{128}, color.Gray{255}}},
-		"Y12": {pixels.Layout{Format: pixels.Grey12, Width: 1, Height: 1}, []byte{0, 2}, []color.Color{color.Gray{32}}},
+			[]color.Color{color.Gray{Y: 128}, color.Gray{Y: 255}}},
+		"Y12": {pixels.Layout{Format: pixels.Grey12, Width: 1, Height: 1}, []byte{0, 2}, []color.Color{color.Gray{Y: 32}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var d pixels.Decoder

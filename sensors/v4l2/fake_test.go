@@ -214,12 +214,11 @@ func (b *bench) link(target, path string) {
 	testenv.Must(b.t, os.Symlink(target, path))
 }
 
-// node adds a video node to a device, and returns its folder.
-func (b *bench) node(device, video, name string, f *fake) string {
+// node adds a video node to a device.
+func (b *bench) node(device, video, name string, f *fake) {
 	dir := b.sys(device+"/video4linux/"+video, "name="+name, "subsystem->video4linux")
 	b.link(dir, filepath.Join(b.root, "sys/class/video4linux", video))
 	b.devices[video] = f
-	return dir
 }
 
 // usb plugs a camera into a port, and returns the device of one of its interfaces.
