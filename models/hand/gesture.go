@@ -8,7 +8,7 @@ import (
 	"keyprint/models"
 )
 
-// Beside each limit is what the open hands of hand-11k span, alone and pasted
+// Beside each limit is roughly what hand-11k's open hands span, alone and pasted
 // beside faces. Lengths are in lengths of the axis, and angles in radians.
 const (
 	minGlimpse  = 0.7  // presence at the first reading: 0.98 and up
@@ -23,7 +23,7 @@ const (
 	maxRoll     = 0.3  // the span's depth over its length: up to 0.15
 	maxBack     = 0.75 // the belief that the back is showing: up to 0.7; backs gave 0.95
 
-	// minLength is in the frame's pixels. Ears pass for hands of under 24.
+	// minLength is in the frame's pixels. In face-lfw, ears pass for hands of under 24.
 	minLength = 32
 )
 

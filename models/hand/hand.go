@@ -20,6 +20,7 @@ var (
 	errBack     = &models.Hint{Code: "hand-reversed", Text: "this is the back of the hand: face your palm to the camera"}
 	errCutOff   = &models.Hint{Code: "hand-cut-off", Text: "part of the hand is out of view: move it towards the middle"}
 	errTooSmall = &models.Hint{Code: "hand-too-small", Text: "the hand is too far away: move it closer"}
+	errBlurred  = &models.Hint{Code: "blurred", Text: "the palm is blurred: hold still, in more light"}
 )
 
 // A Finder holds the two networks. Its methods, but for Close, may run concurrently.

@@ -6,22 +6,24 @@ import (
 	"math/cmplx"
 
 	"keyprint/models"
+	"keyprint/models/hand/internal/focus"
 )
 
 const (
 	// cropSide is that of Tongji's images, in pixels.
 	cropSide = 128
-	// minPalm is the least side of the palm's square, in the frame's pixels. It
-	// leaves room for a camera that resolves only two thirds of its pixels.
+	// minPalm is the least side of the palm's square, in the frame's pixels.
+	// Shrunk to it, nine in ten Tongji and IITD palms are still sharp; at 32, none is.
 	minPalm = 48
 	// maxNudge is how far, in sides, the square may move to stay in the frame:
 	// under half of the shift that the palm model searches.
 	maxNudge = 0.08
 )
 
-// tail covers Tongji and IITD palms that are shrunk to two thirds of minPalm, or
-// as blurred as the palm model accepts. Strangers' palms are more alike then.
-var tail = models.Tail{Score: 0.4, Scale: 0.025}
+// tail covers Tongji and IITD palms that are as small, blurred and noisy as is
+// accepted, when strangers are more alike: their worst fits are 0.421 and 0.026.
+// The rest is a margin for other cameras.
+var tail = models.Tail{Score: 0.44, Scale: 0.03}
 
 // Palm returns the palm model for frames that show a whole hand. It cuts out
 // the palm for cropped, and works until the Finder is closed.
@@ -67,6 +69,11 @@ func (m palmModel) Extract(frame image.Image) (*models.Sample, error) {
 	sample, err := m.cropped.Extract(crop)
 	if err != nil {
 		return nil, err
+	}
+	// This comes second, so that a dark or glaring palm gets the hint for that.
+	if !focus.Sharp(crop, palm.side()) {
+		sample.Wipe()
+		return nil, errBlurred
 	}
 	sample.Box = h.box().Intersect(frame.Bounds())
 	return sample, nil

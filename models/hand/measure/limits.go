@@ -13,6 +13,7 @@ import (
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/models/hand/internal/focus"
 	"keyprint/models/palm"
 )
 
@@ -23,7 +24,9 @@ type loss struct {
 	noise float64 // the deviation, in grey levels; it can pass for detail
 }
 
-var losses = []loss{{128, 0, 0}, {48, 0, 0}, {32, 0, 0}, {128, 2, 0}, {128, 3, 0}, {64, 3, 2}, {64, 5, 2}}
+var losses = []loss{
+	{128, 0, 0}, {48, 0, 0}, {48, 0, 2}, {128, 2, 0}, {64, 1.5, 2}, {64, 2, 2}, {64, 3, 2}, {48, 5, 2}, {32, 0, 0},
+}
 
 // apply ends at 128 pixels, as the cutting of a palm from a frame does.
 func (l loss) apply(img image.Image, rng *rand.Rand) image.Image {
@@ -85,7 +88,12 @@ func (p protocol) try(photos []photo, l loss, threshold float32) error {
 		} else if i >= p.enrol {
 			continue
 		}
-		sample, err := model.Extract(l.apply(ph.img, rng))
+		crop := l.apply(ph.img, rng)
+		if !focus.Sharp(crop, float64(l.side)) {
+			usable["blurred"]++
+			continue
+		}
+		sample, err := model.Extract(crop)
 		if err := usable.add(err); err != nil {
 			return err
 		}
