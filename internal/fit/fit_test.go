@@ -133,3 +133,36 @@ func TestTailIsSafeButNotWasteful(t *testing.T) {
 		t.Error("a tail from 500 scores")
 	}
 }
+
+func TestShrinkingLeavesNewSubjectsWhiter(t *testing.T) {
+	const length = 32
+	random := rand.New(rand.NewPCG(7, 7))
+	subjects := func(count int) vec.Matrix {
+		m := vec.NewMatrix(count, length)
+		for i := range m.Data {
+			m.Data[i] = float32(random.NormFloat64()) * (1 + float32(i%length)/length)
+		}
+		return m
+	}
+	few, fresh, moments := subjects(2*length), subjects(300), NewMoments(length)
+	for i := range few.Rows {
+		moments.Add(few.Row(i))
+	}
+	dimensions := func(share float64) float64 {
+		moments.Shrink(share)
+		whitening, err := Whiten(moments, 0, length)
+		if err != nil {
+			t.Fatal(err)
+		}
+		white := vec.NewMatrix(fresh.Rows, length)
+		whitening.Apply(white, fresh)
+		for i := range white.Rows {
+			vec.Normalize(white.Row(i))
+		}
+		_, d := Whiteness(white)
+		return d
+	}
+	if plain, shrunk := dimensions(0), dimensions(0.6); shrunk < 1.2*plain {
+		t.Errorf("%.1f effective dimensions with shrinking, and %.1f without", shrunk, plain)
+	}
+}

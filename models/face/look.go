@@ -20,8 +20,9 @@ const burnt = 248
 type grid struct{ left, top, cellSide int }
 
 var (
-	// innerFace spans the standard crop from the brows to the lower lip.
-	innerFace = grid{26, 38, 4}
+	// innerView shows the face from the brows to the lower lip, and innerFace spans it.
+	innerView = framing{side: 64, zoom: 1, drop: 14}
+	innerFace = grid{2, 0, 4}
 	// wholeScene spans the spoof check's crop.
 	wholeScene = grid{2, 0, spoofSide / cellsDown}
 )
@@ -39,7 +40,7 @@ type look struct {
 
 // look measures the face that has these landmarks.
 func (l *landmarks) look(frame image.Image) look {
-	crop := takePixels(cropSide, cropSide, frame, l.alignment())
+	crop := takePixels(innerView.side, innerView.side, frame, innerView.of(l.alignment()))
 	defer crop.release()
 	return measure(crop, innerFace)
 }

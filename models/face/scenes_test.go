@@ -103,8 +103,21 @@ func tinted(frame image.Image, gains [3]float32) *image.RGBA {
 
 // holdingUp pastes the head in photo into frame. Its face is size times as wide
 // as the holder's, and its centre is x and y of the holder's face widths away.
-func holdingUp(frame image.Image, holder box, photo image.Image, face box, x, y, size float32) (scene image.Image, held box) {
+func holdingUp(frame image.Image, holder box, photo image.Image, face box, x, y, size float32) (scene *image.RGBA, held box) {
 	held = face.scaled(size * holder.width / face.width)
 	held.centre.X, held.centre.Y = holder.centre.X+x*holder.width, holder.centre.Y+y*holder.width
 	return paste(copyOf(frame), held.scaled(1.3).rectangle(), photo, face.scaled(1.3).rectangle()), held
+}
+
+func letterboxed(frame image.Image) image.Image {
+	return paste(flat(1920, 1080, 0), image.Rect(240, 0, 1680, 1080), frame, frame.Bounds())
+}
+
+func extractAll(tb testing.TB, m *model, frames []image.Image) []*models.Sample {
+	tb.Helper()
+	samples := make([]*models.Sample, len(frames))
+	for i, frame := range frames {
+		samples[i] = extract(tb, m, frame)
+	}
+	return samples
 }

@@ -10,23 +10,22 @@ import (
 
 const (
 	spoofSide = 80
-	// MiniFASNet was trained on a square of wideZoom times the face's size. There,
-	// "live" must be likelier than both kinds of spoof together.
-	wideZoom, minLiveWide = 2.7, 0.5
-	// A live body around a photo can carry that view, so the face is judged alone
-	// as well. The network is less sure there, and only a firm "spoof" counts.
-	tightZoom, minLiveTight = 1.5, 0.05
+	// MiniFASNet was trained on a square of wideZoom times the face's size. A live
+	// body around a photo can carry that view, so the head is judged alone too.
+	wideZoom, tightZoom = 2.7, 1.8
+	// minLive asks that "live" be likelier than both kinds of spoof together.
+	minLive = 0.5
 	// rivalWidth is the width, relative to the subject's, from which another face
 	// is not behind the subject: heads differ by less than this.
 	rivalWidth = 0.8
 	// headZoom takes a face's box out to its ears and hair.
 	headZoom = 1.3
 	// minFaceColour and minSceneColour are the least that the network can judge.
-	// The face of a grey picture measures 0, and a scene in one strong tint up to 2.
-	minFaceColour, minSceneColour = 1.0, 2.5
+	// A tinted grey scene measures up to 1.3, and NUAA's from 3.9; its faces from 2.3.
+	minFaceColour, minSceneColour = 1.0, 2.0
 )
 
-// liveness judges a face with its surroundings and without. So that no other
+// liveness judges a face in a wide view and a tight one. So that no other
 // face can vouch for it, it must pass again with those painted out, and it fails
 // if it touches one that is as near the camera.
 func (m *model) liveness(frame image.Image, face box, others []detection) (models.Liveness, error) {
@@ -47,19 +46,19 @@ func (m *model) liveness(frame image.Image, face box, others []detection) (model
 		}
 	}
 	wide.swapRedAndBlue()
-	if live, err := m.passes(wide, minLiveWide); !live {
+	if live, err := m.passes(wide); !live {
 		return models.Spoof, err
 	}
 	if len(intruders) > 0 {
 		paintOut(wide, view, intruders, face)
-		if live, err := m.passes(wide, minLiveWide); !live {
+		if live, err := m.passes(wide); !live {
 			return models.Spoof, err
 		}
 	}
 	tight := samplePixels(spoofSide, spoofSide, frame, surroundings(face, tightZoom, frame.Bounds()), image.Pt(spoofSide, spoofSide))
 	defer tight.release()
 	tight.swapRedAndBlue()
-	if live, err := m.passes(tight, minLiveTight); !live {
+	if live, err := m.passes(tight); !live {
 		return models.Spoof, err
 	}
 	return models.Live, nil
@@ -88,13 +87,13 @@ func paintOut(crop *pixels, view image.Rectangle, boxes []box, keep box) {
 	}
 }
 
-// passes reports whether the softmax of the network's middle class, "live", reaches least.
-func (m *model) passes(crop *pixels, least float64) (bool, error) {
+// passes reports whether the softmax of the network's middle class, "live", reaches minLive.
+func (m *model) passes(crop *pixels) (bool, error) {
 	outputs, err := crop.through(m.spoofCheck)
 	if err != nil {
 		return false, err
 	}
 	defer wipe(outputs)
 	logits := outputs[0]
-	return 1/(1+math.Exp(float64(logits[0]-logits[1]))+math.Exp(float64(logits[2]-logits[1]))) >= least, nil
+	return 1/(1+math.Exp(float64(logits[0]-logits[1]))+math.Exp(float64(logits[2]-logits[1]))) >= minLive, nil
 }

@@ -4,8 +4,8 @@
 //
 // DATA holds the folders face-lfw and face-nuaa-live. LFW's people are dealt
 // into three parts: one fits the whitening, one fits the impostor tail, and one
-// is only measured, as NUAA's people are. New whitening is a new feature space,
-// and needs a new card version.
+// is only measured. Half of NUAA's guide the whitening, and half are measured.
+// New whitening is a new feature space, and needs a new card version.
 package main
 
 import (
@@ -39,7 +39,7 @@ func run(args []string, source onnx.Source, dir string, refit bool) error {
 	}
 	lfw := filepath.Join(args[0], "face-lfw")
 	if refit {
-		whitening, err := fitWhitening(source, lfw)
+		whitening, err := fitWhitening(source, args[0])
 		if err != nil {
 			return err
 		}

@@ -19,8 +19,8 @@ const (
 	forWhitening
 )
 
-// partOf deals out LFW's folders by number, and leaves any other unseen. Those
-// with many pictures, p*, are too few to whiten on and are needed for templates.
+// partOf deals out folders by number. LFW's people with many pictures, p*, are
+// too few to whiten on and are needed for templates. NUAA's names are all digits.
 func partOf(name string) part {
 	number, err := strconv.Atoi(name[1:])
 	switch {
@@ -28,6 +28,8 @@ func partOf(name string) part {
 		return part(number / 2 % 2)
 	case err == nil && name[0] == 'x':
 		return min(part(number/5%8), forWhitening)
+	case err == nil && number%4 == 1:
+		return forWhitening
 	}
 	return unseen
 }
