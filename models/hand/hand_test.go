@@ -95,13 +95,14 @@ func TestRaisedRefusesAllElse(t *testing.T) {
 	}
 }
 
-func TestRaisedLooksPastAFist(t *testing.T) {
+// The pasted hand is small, so that the pointing one is the detector's best hit.
+func TestRaisedLooksPastAClosedHand(t *testing.T) {
 	finder := open(t)
-	scene := handtest.Turned(read(t, "face-lfw", "p004/01.jpg"), 2, 0, false)
+	scene := handtest.Turned(read(t, "face-lfw", "p014/01.jpg"), 2, 0, false)
 	_, err := finder.Raised(scene)
-	testenv.Equal(t, "the fist alone", code(t, err), "hand-not-open")
+	testenv.Equal(t, "the pointing hand alone", code(t, err), "hand-not-open")
 	for _, name := range hands {
-		box, err := finder.Raised(handtest.Beside(scene, read(t, "hand-11k", name), handtest.Place{X: 0.85, Y: 0.3, Size: 0.3}))
+		box, err := finder.Raised(handtest.Beside(scene, read(t, "hand-11k", name), handtest.Place{X: 0.85, Y: 0.3, Size: 0.25, Turn: 150}))
 		if err != nil || !image.Pt(425, 150).In(box) {
 			t.Errorf("%s: got %v, %v", name, box, err)
 		}
