@@ -26,6 +26,10 @@ func install(t *testing.T, g *guest.Guest) {
 		install -Dm644 config.toml /etc/keyprint/config.toml
 		systemctl daemon-reload
 		systemctl reload dbus`)
+	if !guest.KVM() {
+		// Emulated, the models take seconds over each frame.
+		g.Run("sed -i '/pam_keyprint/s/$/ timeout=60/' /usr/libexec/keyprint/pam.d/other")
+	}
 }
 
 // show has /dev/video0 play the files that a shell pattern names, as MJPEG.
@@ -68,8 +72,10 @@ func TestFaceLogin(t *testing.T) {
 	timed := `start=$(date +%s%N); keyprint verify; echo "took $((($(date +%s%N) - start) / 1000000)) ms"`
 	t.Log("KVM:", guest.KVM())
 	g.Run("systemctl stop keyprintd")
-	asOwner(": daemon not started; "+timed, 0)
-	asOwner(": daemon warm; "+timed, 0)
+	for _, state := range []string{"not started", "warm"} {
+		t.Log("with the daemon", state)
+		asOwner(timed, 0)
+	}
 
 	show(g, "/root/print/*.jpg")
 	asOwner("keyprint verify", 1)
