@@ -10,9 +10,8 @@ import (
 
 const (
 	spoofSide = 80
-	// MiniFASNet was trained on a square of wideZoom times the face's size. A live
-	// body around a photo can carry that view, so the head is judged alone too.
-	wideZoom, tightZoom = 2.7, 1.8
+	// MiniFASNet was trained on a square of wideZoom times the face's size.
+	wideZoom = 2.7
 	// minLive asks that "live" be likelier than both kinds of spoof together.
 	minLive = 0.5
 	// rivalWidth is the width, relative to the subject's, from which another face
@@ -25,12 +24,20 @@ const (
 	minFaceColour, minSceneColour = 1.0, 2.0
 )
 
-// liveness judges a face in a wide view and a tight one. So that no other
+// A live body around a photo can carry the wide view, so the head and then the
+// face are judged alone. The last is far from what the network was trained on,
+// and only a near certain "spoof" counts there.
+var tightViews = []struct {
+	zoom    float32
+	minLive float64
+}{{1.8, minLive}, {1.3, 0.01}}
+
+// liveness judges a face in the wide view and the tight ones. So that no other
 // face can vouch for it, it must pass again with those painted out, and it fails
 // if it touches one that is as near the camera.
 func (m *model) liveness(frame image.Image, face box, others []detection) (models.Liveness, error) {
 	view := surroundings(face, wideZoom, frame.Bounds())
-	wide := samplePixels(spoofSide, spoofSide, frame, view, image.Pt(spoofSide, spoofSide))
+	wide := spoofCrop(frame, view)
 	defer wide.release()
 	if measure(wide, wholeScene).colour < minSceneColour {
 		return models.Unchecked, nil
@@ -46,22 +53,29 @@ func (m *model) liveness(frame image.Image, face box, others []detection) (model
 		}
 	}
 	wide.swapRedAndBlue()
-	if live, err := m.passes(wide); !live {
+	if live, err := m.passes(wide, minLive); !live {
 		return models.Spoof, err
 	}
 	if len(intruders) > 0 {
 		paintOut(wide, view, intruders, face)
-		if live, err := m.passes(wide); !live {
+		if live, err := m.passes(wide, minLive); !live {
 			return models.Spoof, err
 		}
 	}
-	tight := samplePixels(spoofSide, spoofSide, frame, surroundings(face, tightZoom, frame.Bounds()), image.Pt(spoofSide, spoofSide))
-	defer tight.release()
-	tight.swapRedAndBlue()
-	if live, err := m.passes(tight); !live {
-		return models.Spoof, err
+	for _, v := range tightViews {
+		tight := spoofCrop(frame, surroundings(face, v.zoom, frame.Bounds()))
+		tight.swapRedAndBlue()
+		live, err := m.passes(tight, v.minLive)
+		tight.release()
+		if !live {
+			return models.Spoof, err
+		}
 	}
 	return models.Live, nil
+}
+
+func spoofCrop(frame image.Image, view image.Rectangle) *pixels {
+	return samplePixels(spoofSide, spoofSide, frame, view, image.Pt(spoofSide, spoofSide))
 }
 
 // surroundings returns a square around a face, shrunk and moved into the frame
@@ -87,13 +101,13 @@ func paintOut(crop *pixels, view image.Rectangle, boxes []box, keep box) {
 	}
 }
 
-// passes reports whether the softmax of the network's middle class, "live", reaches minLive.
-func (m *model) passes(crop *pixels) (bool, error) {
+// passes reports whether the softmax of the network's middle class, "live", reaches least.
+func (m *model) passes(crop *pixels, least float64) (bool, error) {
 	outputs, err := crop.through(m.spoofCheck)
 	if err != nil {
 		return false, err
 	}
 	defer wipe(outputs)
 	logits := outputs[0]
-	return 1/(1+math.Exp(float64(logits[0]-logits[1]))+math.Exp(float64(logits[2]-logits[1]))) >= minLive, nil
+	return 1/(1+math.Exp(float64(logits[0]-logits[1]))+math.Exp(float64(logits[2]-logits[1]))) >= least, nil
 }

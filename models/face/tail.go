@@ -5,4 +5,4 @@ package face
 import "keyprint/models"
 
 // tail was fitted on a part of LFW's people, whom the whitening did not see.
-var tail = models.Tail{Score: 0.492, Scale: 0.032}
+var tail = models.Tail{Score: 0.501, Scale: 0.032}

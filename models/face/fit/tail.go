@@ -10,7 +10,7 @@ import (
 
 // margin is how many times rarer than models.FAR the fitted people's false
 // accepts must be. Forty owners are a small sample of those who look alike.
-const margin = 3
+const margin = 4
 
 func fitTail(model models.Model, dir string) (models.Tail, error) {
 	people, err := readPeople(model, dir, forTail)
