@@ -155,6 +155,8 @@ func (s skewed) Parse(helper []byte) (protect.Lock, error) {
 	return s, err
 }
 
+func (s skewed) Hurried(float64) protect.Lock { return s }
+
 func (s skewed) Release(candidates vec.Matrix, _ float32, confirm func([]byte) bool) []byte {
 	return s.Lock.Release(candidates, s.threshold, confirm)
 }
