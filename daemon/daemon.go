@@ -32,7 +32,7 @@ const (
 	logindTimeout = time.Second      // logind answers from memory
 	sensorWait    = time.Second      // for a cancelled request to let go of its sensor
 	trimDelay     = 2 * time.Second  // of quiet, before memory goes back to the system
-	unloadDelay   = time.Minute      // of quiet, before the networks go too; a camera starts slower than they load
+	unloadDelay   = 15 * time.Second // of quiet, before the networks go too; a camera starts slower than they load
 	justLocked    = 5 * time.Second  // after a lock screen starts, or after its face was last seen lingering
 	probeTimeout  = 10 * time.Second // for a sensor's first frame
 )

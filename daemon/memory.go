@@ -1,8 +1,5 @@
 package daemon
 
-// #include <malloc.h>
-import "C"
-
 import (
 	"fmt"
 	"runtime/debug"
@@ -10,11 +7,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"keyprint/models/onnx"
 )
 
-// ForbidDumps keeps the process's memory out of core dumps, and away from
-// debuggers that are not root's.
-func ForbidDumps() error {
+// GuardMemory keeps the process's memory small, out of core dumps, and away
+// from debuggers that are not root's.
+func GuardMemory() error {
+	debug.SetGCPercent(25) // the heap is a few large arrays, which cost nothing to mark
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
 		return fmt.Errorf("cannot turn core dumps off: %w", err)
 	}
@@ -63,5 +63,5 @@ func (t *trimmer) unloadIfIdle() {
 
 func trim() {
 	debug.FreeOSMemory()
-	C.malloc_trim(0) // what ONNX Runtime and libjpeg have freed
+	onnx.TrimHeap()
 }

@@ -205,8 +205,8 @@ func TestOneAttemptAtATimeOnASensor(t *testing.T) {
 	r.Expect(user, 1, true)
 }
 
-func TestForbidDumps(t *testing.T) {
-	testenv.Must(t, daemon.ForbidDumps())
+func TestGuardMemory(t *testing.T) {
+	testenv.Must(t, daemon.GuardMemory())
 	dumpable, err := unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0)
 	testenv.Must(t, err)
 	testenv.Equal(t, "dumpable", dumpable, 0)

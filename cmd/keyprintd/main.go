@@ -36,7 +36,7 @@ func main() {
 }
 
 func run(bus, configFile, stateDir string) error {
-	if err := daemon.ForbidDumps(); err != nil {
+	if err := daemon.GuardMemory(); err != nil {
 		return err
 	}
 	log := slog.Default()

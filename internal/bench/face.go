@@ -20,7 +20,7 @@ import (
 const howdyPython = "build/howdy/bin/python"
 
 func faceSections(scratch string) ([]section, error) {
-	frames, hands := glob("data/face-nuaa-live/0003/*"), glob("data/hand-11k/0000-l/*")
+	frames, hands := glob("data/face-nuaa-live/0003/*"), glob("data/hand-11k/0008-l/*")
 	if len(frames) == 0 {
 		return []section{{"face", skip("real faces and the models")}}, nil
 	}

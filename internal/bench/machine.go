@@ -138,7 +138,8 @@ func (m *machine) footprint() error {
 	if err != nil {
 		return err
 	}
-	const settle, idle = 3 * time.Second, 5 * time.Second
+	// By then the daemon has let go of its networks.
+	const settle, idle = 16 * time.Second, 5 * time.Second
 	time.Sleep(settle)
 	before := cpuTime(pid)
 	time.Sleep(idle)

@@ -43,7 +43,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 	if err := refuseBus(s.BusSocket(), strings.TrimPrefix(dbus.SystemBus, "unix:path=")); err != nil {
 		return err
 	}
-	if err := daemon.ForbidDumps(); err != nil {
+	if err := daemon.GuardMemory(); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(s.In(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

@@ -69,7 +69,7 @@ func (s Source) Open(file manifest.File, input string, outputs ...string) (*Net,
 	if err != nil {
 		return nil, err
 	}
-	defer trimHeap()
+	defer TrimHeap()
 	session, err := ort.NewDynamicAdvancedSessionWithONNXData(data, []string{input}, outputs, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", file.Name, err)
