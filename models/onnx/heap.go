@@ -10,7 +10,7 @@ __attribute__((constructor)) static void keyprint_tune_heap(void) {
 	mallopt(M_ARENA_MAX, 1);
 	// Large tensors go straight back to the system, or two networks that run at
 	// once leave 25 MB of holes. The rest stays until the daemon trims it.
-	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 	// Overwrite freed blocks, which hold a network's view of a face or a hand.
 	mallopt(M_PERTURB, 0xff);
