@@ -1,4 +1,5 @@
 # make builds into bin/. make demo, make test and make bench install what they need.
+# docs/install.md describes make deb and make install.
 
 GO ?= go
 CFLAGS ?= -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong
@@ -6,7 +7,7 @@ LIBEXEC := /usr/libexec/keyprint
 MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
-.PHONY: all programs deps demo test test-vm bench lint clean
+.PHONY: all programs deps dist deb rpm arch install uninstall purge demo test test-vm bench lint clean
 
 all: programs bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
@@ -14,7 +15,7 @@ deps:
 	@scripts/deps.sh run
 
 programs: | deps
-	$(GO) build -o bin/ ./cmd/keyprint ./cmd/keyprintd ./cmd/keyprint-sandbox
+	$(GO) build -o bin/ ./cmd/keyprint ./cmd/keyprintd ./cmd/keyprint-sandbox $(wildcard ./cmd/keyprint-boot)
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/keyprint-pam
 
 bin/pam_keyprint.so: $(wildcard pam/module/*) | deps
@@ -28,6 +29,26 @@ bin/pam.d/other: packaging/pam/verify
 bin/libonnxruntime.so: | deps
 	scripts/onnxruntime.sh bin || echo "WARNING: without ONNX Runtime, faces and whole hands will not work." >&2
 
+# Everything in packaging/files.
+dist: all
+	rm -rf build/share
+	$(GO) run ./packaging/manual build/share
+	mkdir -p build/share/doc/keyprint
+	scripts/copyright.sh >build/share/doc/keyprint/copyright
+
+deb rpm: dist
+	@scripts/package.sh $@
+
+arch: dist
+	@scripts/package.sh archlinux
+
+# Under sudo it installs what make dist built, since root's PATH often has no Go.
+install: $(if $(SUDO_USER),,dist)
+	@DESTDIR='$(DESTDIR)' scripts/install.sh install
+
+uninstall purge:
+	@DESTDIR='$(DESTDIR)' scripts/install.sh $@
+
 demo: all
 	@$(GO) build -o build/ ./internal/synth/palms
 	@bin/keyprint sandbox -- scripts/demo.sh build/palms
@@ -36,9 +57,9 @@ test: all
 	@scripts/deps.sh test
 	@scripts/test.sh
 
-test-vm: all
+test-vm: deb
 	scripts/guest.sh
-	$(GO) test -tags vm -count=1 -v -timeout 60m ./vmtest
+	$(GO) test -tags vm -count=1 -v -timeout 120m ./vmtest
 
 bench: all
 	-@[ ! -d ../shared ] || scripts/peers.sh

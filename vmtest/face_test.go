@@ -3,34 +3,12 @@
 package vmtest
 
 import (
-	"path/filepath"
 	"regexp"
 	"testing"
 
 	"keyprint/internal/testenv"
 	"keyprint/vmtest/guest"
 )
-
-// install puts the build where a package would.
-func install(t *testing.T, g *guest.Guest) {
-	t.Helper()
-	g.Copy(testenv.Bin(t), "/usr/libexec/keyprint")
-	g.Copy(filepath.Join(testenv.Root(), "packaging"), "/root/packaging")
-	g.Run(`ln -s /usr/libexec/keyprint/keyprint /usr/bin/
-		cp /usr/libexec/keyprint/pam_keyprint.so /usr/lib/x86_64-linux-gnu/security/
-		cd /root/packaging
-		cp systemd/keyprintd.service /usr/lib/systemd/system/
-		cp dbus/*.conf /usr/share/dbus-1/system.d/
-		cp dbus/*.service /usr/share/dbus-1/system-services/
-		cp pam/keyprint-password /etc/pam.d/
-		install -Dm644 config.toml /etc/keyprint/config.toml
-		systemctl daemon-reload
-		systemctl reload dbus`)
-	if !guest.KVM() {
-		// Emulated, the models take seconds over each frame.
-		g.Run("sed -i '/pam_keyprint/s/$/ timeout=60/' /usr/libexec/keyprint/pam.d/other")
-	}
-}
 
 // show has /dev/video0 play the files that a shell pattern names, as MJPEG.
 func show(g *guest.Guest, files string) {
@@ -42,7 +20,7 @@ func TestFaceLogin(t *testing.T) {
 	models := testenv.Shared(t, "models")
 	live, printed := testenv.Shared(t, "data", "face-nuaa-live", "0001"), testenv.Shared(t, "data", "face-nuaa-print", "0001")
 	g := guest.Boot(t)
-	install(t, g)
+	installPackage(t, g)
 	g.Build("/root/feeder", "build", "./vmtest/feeder")
 	g.Copy(models, "/root/models")
 	g.Copy(live, "/root/live")

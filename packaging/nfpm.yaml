@@ -1,0 +1,46 @@
+# The packages' description. scripts/package.sh sets the variables and appends the contents.
+name: keyprint
+version: ${VERSION}
+version_schema: none
+arch: ${ARCH}
+section: admin
+priority: optional
+license: MIT
+maintainer: Keyprint maintainers <maintainers@users.noreply.keyprint.example>
+description: |
+  biometric login with protected templates
+  keyprint opens the login, the lock screen, sudo, the keyring and encrypted
+  disks with a face or a palm. It stores no image, and nothing that can be read
+  without the machine's TPM.
+
+  Installing it enables nothing: run "keyprint setup".
+scripts:
+  postinstall: packaging/hooks/postinst
+  preremove: packaging/hooks/prerm
+  postremove: packaging/hooks/postrm
+deb:
+  fields:
+    Built-Using: golang (= @GO_VERSION@)
+archlinux:
+  scripts:
+    postupgrade: packaging/hooks/postinst
+overrides:
+  deb:
+    depends:
+      - libc6 (>= ${GLIBC})
+      - libgcc-s1
+      - libstdc++6
+      - libturbojpeg0
+      - libpam0g (>= 1.4)
+      - libpam-modules
+      - libpam-runtime (>= 1.5.2-6)
+      - default-dbus-system-bus | dbus-system-bus
+      - default-logind | logind
+    recommends: [ca-certificates, cryptsetup, dbus-daemon, pkexec | sudo, swtpm]
+  # Untested.
+  rpm:
+    depends: [glibc, libgcc, libstdc++, turbojpeg, pam, dbus, systemd, systemd-pam]
+    recommends: [ca-certificates, cryptsetup, dbus-daemon, polkit, swtpm]
+  # Untested.
+  archlinux:
+    depends: [glibc, gcc-libs, libjpeg-turbo, pam, dbus, systemd]
