@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,17 +56,13 @@ func checkPAM() []api.Check {
 	} else if _, err := os.Stat(filepath.Join(dir, password.Service)); err != nil {
 		checks = append(checks, api.NewCheck("password check", "", fmt.Errorf("%w: install keyprint again", err)))
 	}
-	files, err := os.ReadDir(dir)
-	used := false
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
-		text, _ := os.ReadFile(path) // what cannot be read shows no line of ours
-		if rules := stack.Parse(string(text)); slices.ContainsFunc(rules, stack.Rule.Ours) {
-			checks, used = append(checks, api.NewCheck(path, "uses keyprint", stack.Audit(rules))), true
-		}
+	audits := stack.AuditAll(pamServices())
+	for _, file := range slices.Sorted(maps.Keys(audits)) {
+		checks = append(checks, api.NewCheck(file, "uses keyprint", audits[file]))
 	}
-	if !used {
-		checks = append(checks, api.NewCheck(dir, "no service uses keyprint yet", err))
+	if len(audits) == 0 {
+		_, err := os.ReadDir(dir)
+		checks = append(checks, api.NewCheck(dir, "no service uses keyprint yet: run keyprint setup", err))
 	}
 	return checks
 }

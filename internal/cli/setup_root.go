@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"keyprint/internal/layout"
+)
+
+// The steps of setup that change the system.
+const (
+	stepModels  = "models"
+	stepEnable  = "enable"
+	stepDisable = "disable"
+)
+
+// pkexecRefused is pkexec's status when it could not authorise. It is 126 when the user declined.
+const pkexecRefused = 127
+
+func (s *setup) systemStep(ctx context.Context, step string) error {
+	switch editor := pamEditor(); {
+	case step == stepModels:
+		_, err := fetchModels(ctx, s.from)
+		return err
+	case step == stepEnable && editor != nil:
+		return enablePAM(ctx, editor)
+	case step == stepDisable && editor != nil:
+		return disablePAM(ctx, editor)
+	}
+	return fmt.Errorf("setup has no step %q on this system", step)
+}
+
+// asRoot does a step here if it may, and else in a copy of this program that
+// runs as root. The polkit action org.keyprint.setup covers that command line.
+func (s *setup) asRoot(ctx context.Context, step string) error {
+	if os.Geteuid() == 0 || layout.CurrentSandbox() != "" {
+		return s.systemStep(ctx, step)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	for _, elevator := range []string{"pkexec", "sudo"} {
+		cmd := exec.CommandContext(ctx, elevator, self, "setup", "--step="+step, "--from="+s.from)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
+		err := cmd.Run()
+		if errors.Is(err, exec.ErrNotFound) || cmd.ProcessState.ExitCode() == pkexecRefused {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("the step %q failed under %s: %w", step, elevator, err)
+		}
+		return nil
+	}
+	return errors.New("this needs root, and neither pkexec nor sudo gave it: run keyprint setup as root, with --user")
+}
