@@ -112,14 +112,19 @@ func (r *request) requirePassword(ctx context.Context, password *secret.Bytes) e
 	return r.failures.Reset(r.owner.UID)
 }
 
-// ResetFailures lifts a lockout. With nothing to reset it ignores the password.
+// ResetFailures lifts a lockout, and replaces a stored password that is stale.
+// With neither to do, it ignores the password.
 func (d *Daemon) ResetFailures(ctx context.Context, c Caller, user string, password *secret.Bytes) error {
 	r, err := d.beginFor(c, user)
 	if err != nil {
 		return err
 	}
-	if n, err := d.failures.Failures(r.owner.UID); n == 0 && err == nil {
+	stale := r.keyring() == api.KeyringStale
+	if n, err := d.failures.Failures(r.owner.UID); n == 0 && err == nil && !stale {
 		return nil
 	}
-	return r.requirePassword(ctx, password)
+	if err := r.requirePassword(ctx, password); err != nil || !stale {
+		return err
+	}
+	return r.change(ctx, func(ctx context.Context) error { return r.refreshPassword(ctx, password) })
 }

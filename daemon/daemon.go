@@ -14,6 +14,7 @@ import (
 	"keyprint/daemon/lockout"
 	"keyprint/daemon/logind"
 	"keyprint/internal/api"
+	"keyprint/internal/disk"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/secret"
 	"keyprint/internal/store"
@@ -51,6 +52,16 @@ type Sessions interface {
 	OfUser(ctx context.Context, uid uint32) ([]logind.Session, error)
 }
 
+// A Machine says how well the computer guards its state and its boot. machine.System is one.
+type Machine interface {
+	// Encryption lists the volumes that the state lies on, by UUID without hyphens.
+	Encryption() []string
+	// Measured reports whether the TPM can tell this initramfs and command line from others.
+	Measured() bool
+	// Boot is what the early-boot agent saw, or nil.
+	Boot() *disk.Boot
+}
+
 // Options are the daemon's links to the machine.
 type Options struct {
 	ConfigFile, StateDir string
@@ -58,6 +69,7 @@ type Options struct {
 	Root     uint32
 	TPM      *tpm.Chip
 	Sessions Sessions
+	Machine  Machine
 	// Sensors lists what is plugged in, the preferred first.
 	Sensors func(config.Config) ([]sensors.Sensor, error)
 	// CheckPassword returns nil only for the user's own password.
@@ -74,9 +86,10 @@ type Daemon struct {
 	sensorUse claims[string]
 	// checking holds the users whose password is being checked.
 	checking claims[uint32]
-	// enrolling keeps two enrolments of one user from choosing the same name.
-	enrolling claims[uint32]
-	trim      trimmer
+	trim     trimmer
+	// changing is held while enrolments, or what is encrypted to them, change.
+	changing sync.Mutex
+	vault    *tpm.Vault
 	// lingering holds, by uid, the uptime at which a face last lingered at a locked screen.
 	lingering sync.Map
 }
@@ -84,12 +97,14 @@ type Daemon struct {
 // New returns a daemon. It opens nothing until it is asked something.
 func New(o Options) *Daemon {
 	in := func(elem ...string) string { return filepath.Join(o.StateDir, filepath.Join(elem...)) }
+	vault := &tpm.Vault{Chip: o.TPM, Anchor: in("tpm", "anchor.json"), Size: store.VaultSize}
 	return &Daemon{
+		vault:    vault,
 		Options:  o,
 		trim:     trimmer{unload: o.Library.Unload},
 		failures: lockout.New(in("failures"), lockout.Now),
 		stores: map[config.KeyStore]*store.Store{
-			config.TPM:     store.New(in("tpm", "records"), &tpm.Vault{Chip: o.TPM, Anchor: in("tpm", "anchor.json"), Size: store.VaultSize}),
+			config.TPM:     store.New(in("tpm", "records"), vault),
 			config.KeyFile: store.New(in("file", "records"), store.KeyFile(in("file", "master.key"))),
 		},
 	}
@@ -120,4 +135,23 @@ func (d *Daemon) beginFor(c Caller, user string) (*request, error) {
 		return nil, err
 	}
 	return d.begin(c, owner)
+}
+
+func (d *Daemon) beginAsRoot(c Caller, user string) (*request, error) {
+	if c.UID != d.Root {
+		return nil, api.Denied.Errorf("only root may receive a key, or look after disks")
+	}
+	return d.beginFor(c, user)
+}
+
+// change gives f the records to itself, and time to finish: stopping halfway would help nobody.
+func (d *Daemon) change(ctx context.Context, f func(context.Context) error) error {
+	d.changing.Lock()
+	defer d.changing.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	return f(ctx)
 }

@@ -60,11 +60,6 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 	if err := r.requirePassword(ctx, password); err != nil {
 		return none, err
 	}
-	release, ok := r.enrolling.claim(ctx, r.owner.UID, sensorWait)
-	if !ok {
-		return none, api.Busy.Errorf("%s is enrolling already", r.owner.Name)
-	}
-	defer release()
 	// A TPM that is of no use should say so before the user goes to any trouble.
 	if err := r.probeStore(ctx); err != nil {
 		return none, err
@@ -82,7 +77,17 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 	}
 	defer samples.Wipe()
 	req.Name = name
-	return r.keep(ctx, req, &enrolment, samples)
+	var kept record.Meta
+	err = r.change(ctx, func(ctx context.Context) (err error) {
+		if kept, err = r.keep(ctx, req, &enrolment, samples); err != nil {
+			return err
+		}
+		if err := r.refreshPassword(ctx, password); err != nil {
+			r.note("the keyring will not open with it: " + err.Error())
+		}
+		return nil
+	})
+	return kept, err
 }
 
 // keep protects the samples and stores the record, in the place of those that it supersedes.
@@ -116,22 +121,18 @@ func (r *request) keep(ctx context.Context, req api.EnrolRequest, e *pipeline.En
 	}
 	defer rec.Wipe()
 	rec.User, rec.UID, rec.Name, rec.Created = r.owner.Name, r.owner.UID, req.Name, time.Now().Unix()
-	rec.SensorKind, rec.SensorID = string(sensor.Kind), sensor.ID
+	rec.SensorKind, rec.SensorID, rec.Infrared = string(sensor.Kind), sensor.ID, sensor.Infrared
 	replaced, err := place(rec, entries, same)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return none, err
+	if err == nil {
+		err = r.withdrawFromDisks(ctx, replaced, func() error { return r.store.Put(ctx, rec, replaced...) })
 	}
-
-	// From here on, stopping halfway would help nobody.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
-	defer cancel()
-	if err := r.store.Put(ctx, rec, replaced...); err != nil {
+	if err != nil {
 		return none, err
 	}
 	if len(replaced) > 0 && !req.Add {
 		r.note("this replaces the earlier " + strings.Join(replaced, " and "))
 	}
-	if len(ways(r.config.Policy, config.Login, sensor, []string{req.Trait})) == 0 {
+	if len(ways(r.config, config.Login, sensor, []string{req.Trait})) == 0 {
 		r.note("under the policy, a " + req.Trait + " on this sensor unlocks nothing by itself")
 	}
 	return rec.Meta, nil

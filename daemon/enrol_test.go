@@ -13,7 +13,7 @@ import (
 	"keyprint/tpm/swtpm"
 )
 
-func ids(t *testing.T, r *rig.Rig) string {
+func listed(t *testing.T, r *rig.Rig) string {
 	t.Helper()
 	list, err := r.List(rig.Root(), user)
 	testenv.Must(t, err)
@@ -35,7 +35,7 @@ func TestAnotherPalmIsAddedAndTheSamePalmReplaced(t *testing.T) {
 	old := testenv.Read(t, firstRecord(r))
 	testenv.Equal(t, "second", r.EnrolPalm(user, 2), "palm.2")
 	testenv.Equal(t, "the first again", r.EnrolPalm(user, 1), "palm.1")
-	testenv.Equal(t, "enrolments", ids(t, r), "[palm.1 palm.2]")
+	testenv.Equal(t, "enrolments", listed(t, r), "[palm.1 palm.2]")
 	r.Expect(user, 1, true)
 
 	testenv.Write(t, firstRecord(r), string(old))
@@ -55,7 +55,7 @@ func TestRemovedStaysRemoved(t *testing.T) {
 	}
 	_, err := r.Remove(t.Context(), asUser, "", "Palm")
 	testenv.Must(t, err)
-	testenv.Equal(t, "enrolments", ids(t, r), "[]")
+	testenv.Equal(t, "enrolments", listed(t, r), "[]")
 	testenv.Write(t, firstRecord(r), string(backup))
 	_, err = r.TryPalm(user, 1)
 	testenv.Says(t, err, "palm.1", "revoked")
@@ -100,7 +100,7 @@ func TestAClearedTPMNeedsOnlyANewEnrolment(t *testing.T) {
 	_, err := r.TryPalm(user, 1)
 	testenv.Says(t, err, "cleared", "enrol again")
 	r.EnrolPalm(user, 1)
-	testenv.Equal(t, "enrolments", ids(t, r), "[palm.1]")
+	testenv.Equal(t, "enrolments", listed(t, r), "[palm.1]")
 	r.Expect(user, 1, true)
 }
 

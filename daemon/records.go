@@ -37,9 +37,10 @@ func (d *Daemon) Remove(ctx context.Context, c Caller, user, which string) ([]st
 	if len(ids) == 0 {
 		return nil, api.NotEnrolled.Errorf("%s has no enrolment %.64q: keyprint list shows them", r.owner.Name, which)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
-	defer cancel()
-	if err := r.store.Remove(ctx, r.owner.UID, ids...); err != nil {
+	err = r.change(ctx, func(ctx context.Context) error {
+		return r.withdrawFromDisks(ctx, ids, func() error { return r.store.Remove(ctx, r.owner.UID, ids...) })
+	})
+	if err != nil {
 		return nil, err
 	}
 	d.Log.Info("revoked", "USER", r.owner.Name, "ENROLMENT", strings.Join(ids, " "), "CALLER_UID", c.UID)

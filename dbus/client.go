@@ -95,18 +95,6 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (api.Verdict, error)
 	return v, err
 }
 
-// ReleaseKey runs one attempt, and after a match returns a key that the caller wipes.
-func (c *Client) ReleaseKey(ctx context.Context, r api.Request, purpose string) (api.Verdict, *secret.Bytes, error) {
-	ctx, cancel := bound(ctx, r)
-	defer cancel()
-	var v api.Verdict
-	var key []byte
-	if err := c.call(ctx, "ReleaseKey", []any{r.User, purpose, pack(requestFields(&r))}, &v.Matched, &v.Enrolment, &key); err != nil || !v.Matched {
-		return v, nil, err
-	}
-	return v, secret.Take(key), nil
-}
-
 // bound covers a daemon that answers pings while the attempt is stuck.
 func bound(ctx context.Context, r api.Request) (context.Context, context.CancelFunc) {
 	if r.Timeout == 0 {

@@ -122,9 +122,10 @@ func TestIntrospectionIsTrue(t *testing.T) {
 	testenv.Must(t, xml.Unmarshal([]byte(text), &node))
 	values := map[string]any{
 		"user": "", "purpose": "test", "trait": "palm", "which": "palm.2",
-		"password": []byte(rig.Password), "options": map[string]string{},
+		"password": []byte(rig.Password), "options": map[string]string{}, "enable": true,
+		"uuid": "00000000-0000-0000-0000-000000000000", "device": "disk", "pin": []byte{},
 	}
-	structs := map[string]any{"(ssssssxs)": api.Enrolment{}, "a(ssssssxs)": []api.Enrolment{}, "a(sbs)": []api.Check{}}
+	structs := map[string]any{"(ssssssxs)": api.Enrolment{}, "a(ssssssxs)": []api.Enrolment{}, "a(sbs)": []api.Check{}, "a(sssss)": []api.Disk{}}
 	for _, method := range node.Interfaces[0].Methods {
 		r.Palm.Feed(rig.Palms(1, 0, 3)...)
 		var in []any
@@ -138,6 +139,9 @@ func TestIntrospectionIsTrue(t *testing.T) {
 		testenv.Equal(t, method.Name+" results", len(call.Body), len(out))
 		for i, arg := range out {
 			value := call.Body[i]
+			if arg.Name == "token" {
+				values["token"] = value
+			}
 			if shape, ok := structs[arg.Type]; ok {
 				testenv.Must(t, godbus.Store(call.Body[i:i+1], reflect.New(reflect.TypeOf(shape)).Interface()))
 				value = shape

@@ -29,7 +29,7 @@ type Options map[string]string
 
 // The fields are each a *string, a *bool ("yes" or "no") or a *time.Duration (in milliseconds).
 func requestFields(r *api.Request) map[string]any {
-	return map[string]any{"service": &r.Service, "rhost": &r.RemoteHost, "tty": &r.TTY, "timeout_ms": &r.Timeout, "host_age_ms": &r.HostAge}
+	return map[string]any{"service": &r.Service, "rhost": &r.RemoteHost, "tty": &r.TTY, "timeout_ms": &r.Timeout, "host_age_ms": &r.HostAge, "home_locked": &r.HomeLocked}
 }
 
 func enrolFields(r *api.EnrolRequest) map[string]any {

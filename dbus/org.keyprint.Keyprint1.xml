@@ -41,6 +41,53 @@
       <arg name="user" type="s" direction="in"/>
       <arg name="checks" type="a(sbs)" direction="out"/>
     </method>
+    <method name="StorePassword">
+      <arg name="user" type="s" direction="in"/>
+      <arg name="password" type="ay" direction="in"/>
+      <arg name="enable" type="b" direction="in"/>
+    </method>
+    <method name="Login">
+      <arg name="user" type="s" direction="in"/>
+      <arg name="options" type="a{ss}" direction="in"/>
+      <arg name="matched" type="b" direction="out"/>
+      <arg name="enrolment" type="s" direction="out"/>
+      <arg name="password" type="ay" direction="out"/>
+    </method>
+    <method name="KeyringState">
+      <arg name="user" type="s" direction="in"/>
+      <arg name="state" type="s" direction="out"/>
+    </method>
+    <method name="ForgetPassword">
+      <arg name="user" type="s" direction="in"/>
+    </method>
+    <method name="SealDisk">
+      <arg name="uuid" type="s" direction="in"/>
+      <arg name="device" type="s" direction="in"/>
+      <arg name="user" type="s" direction="in"/>
+      <arg name="pin" type="ay" direction="in"/>
+      <arg name="token" type="ay" direction="out"/>
+      <arg name="passphrase" type="ay" direction="out"/>
+    </method>
+    <method name="CommitDisk">
+      <arg name="uuid" type="s" direction="in"/>
+    </method>
+    <method name="ListDisks">
+      <arg name="disks" type="a(sssss)" direction="out"/>
+    </method>
+    <method name="DiskPassphrases">
+      <arg name="uuid" type="s" direction="in"/>
+      <arg name="passphrases" type="aay" direction="out"/>
+    </method>
+    <method name="TestDisk">
+      <arg name="uuid" type="s" direction="in"/>
+      <arg name="token" type="ay" direction="in"/>
+      <arg name="options" type="a{ss}" direction="in"/>
+      <arg name="matched" type="b" direction="out"/>
+      <arg name="passphrase" type="ay" direction="out"/>
+    </method>
+    <method name="ForgetDisk">
+      <arg name="uuid" type="s" direction="in"/>
+    </method>
     <method name="Cancel"/>
     <signal name="Progress">
       <arg name="code" type="s"/>

@@ -1,10 +1,11 @@
 // Package tpm keeps a few bytes secret in a TPM 2.0, where overwriting them
 // is final. Secrets cross the wire only inside salted, encrypted sessions. The
 // package changes none of the TPM's shared settings: it makes one transient
-// key and one NV index of its own.
+// key and NV indices of its own, and extends PCR 15.
 package tpm
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -46,9 +47,33 @@ type conn struct {
 	saltName   []byte
 }
 
-// run does a job. A TPM command cannot be interrupted, so when ctx ends first
-// the job goes on alone, and abandoned, if not nil, is called after it.
+// runOn runs a job on its own copy of data, since the job may outlive the call.
+func (c *Chip) runOn(ctx context.Context, data []byte, job func(*conn, []byte) error) error {
+	own := bytes.Clone(data)
+	return c.run(ctx, func(c *conn) error {
+		err := job(c, own)
+		if err == nil {
+			clear(own)
+		}
+		return err
+	}, func() { clear(own) })
+}
+
+// run is runUnsalted for a job that needs sessions.
 func (c *Chip) run(ctx context.Context, job func(*conn) error, abandoned func()) error {
+	return c.runUnsalted(ctx, func(c *conn) error {
+		if c.saltName == nil {
+			if err := c.makeSaltKey(); err != nil {
+				return err
+			}
+		}
+		return job(c)
+	}, abandoned)
+}
+
+// runUnsalted does a job. A TPM command cannot be interrupted, so when ctx ends first
+// the job goes on alone, and abandoned, if not nil, is called after it.
+func (c *Chip) runUnsalted(ctx context.Context, job func(*conn) error, abandoned func()) error {
 	select {
 	case c.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -83,8 +108,9 @@ func (c *Chip) run(ctx context.Context, job func(*conn) error, abandoned func())
 func (c *Chip) try(job func(*conn) error) error {
 	if c.conn != nil {
 		// Hibernation drops the salt key, so a failure here proves nothing yet.
-		if job(c.conn) == nil {
-			return nil
+		// A wrong PIN does, and trying it again would cost a second guess.
+		if err := job(c.conn); err == nil || errors.Is(err, ErrWrongPIN) {
+			return err
 		}
 		c.disconnect()
 	}
@@ -117,12 +143,11 @@ func connect(open Opener) (*conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the TPM: %w", err)
 	}
-	c := &conn{TPMCloser: t}
-	if err := c.makeSaltKey(); err != nil {
-		_ = t.Close()
-		return nil, err
-	}
-	return c, nil
+	return &conn{TPMCloser: t}, nil
+}
+
+func (c *conn) saltKey() tpm2.NamedHandle {
+	return tpm2.NamedHandle{Handle: c.salt, Name: tpm2.TPM2BName{Buffer: c.saltName}}
 }
 
 // makeSaltKey derives the standard storage key, which is the same every time

@@ -18,6 +18,7 @@ import (
 	"keyprint/dbus"
 	"keyprint/dbus/server"
 	"keyprint/internal/layout"
+	"keyprint/internal/machine"
 	"keyprint/internal/pipeline"
 	"keyprint/models/onnx"
 	"keyprint/pam/password"
@@ -28,14 +29,18 @@ func main() {
 	bus := flag.String("bus", dbus.SystemBus, "the bus's `address`")
 	configFile := flag.String("config", layout.ConfigFile, "the configuration `file`")
 	stateDir := flag.String("state", layout.StateDir, "the `folder` for records and failure counts")
+	purge := flag.Bool("purge", false, "destroy keyprint's keys in the TPM, which revokes everything, and exit")
 	flag.Parse()
-	if err := run(*bus, *configFile, *stateDir); err != nil {
+	if err := run(*bus, *configFile, *stateDir, *purge); err != nil {
 		fmt.Fprintln(os.Stderr, "keyprintd:", err)
 		os.Exit(1)
 	}
 }
 
-func run(bus, configFile, stateDir string) error {
+func run(bus, configFile, stateDir string, purge bool) error {
+	if purge {
+		return daemon.New(daemon.Options{StateDir: stateDir, TPM: tpm.New(tpm.Device)}).Purge(context.Background())
+	}
 	if err := daemon.GuardMemory(); err != nil {
 		return err
 	}
@@ -60,6 +65,7 @@ func run(bus, configFile, stateDir string) error {
 		StateDir:      stateDir,
 		TPM:           tpm.New(tpm.Device),
 		Sessions:      logind.Client{Conn: conn},
+		Machine:       machine.System(stateDir),
 		Sensors:       daemon.Cameras,
 		CheckPassword: password.Checker(layout.PAMDir).Check,
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},

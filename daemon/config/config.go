@@ -4,6 +4,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ type Config struct {
 	LoginServices []string `toml:"login_services"`
 	Sensors       Sensors  `toml:"sensors"`
 	Policy        Policy   `toml:"policy"`
+	Need          Need     `toml:"need"`
 }
 
 // Sensors says what cameras are for.
@@ -51,31 +53,48 @@ type Policy struct {
 type Row struct {
 	Login   Cell `toml:"login"`
 	Elevate Cell `toml:"elevate"`
+	Disk    Cell `toml:"disk"`
 }
+
+// MaxNeed leaves an attempt two frames to spare.
+const MaxNeed = 3
+
+// Need says how many different factors each Action takes.
+type Need struct {
+	Login   int `toml:"login"`
+	Elevate int `toml:"elevate"`
+	Disk    int `toml:"disk"`
+}
+
+// For returns the action's number.
+func (n Need) For(a Action) int { return [...]int{n.Elevate, n.Login, n.Disk, n.Disk}[a] }
 
 // An Action is what a match would open.
 type Action int
 
 // The actions.
 const (
-	Elevate Action = iota // becoming root, and every service that is not known
-	Login                 // the lock screen and logging in
+	Elevate     Action = iota // becoming root, and every service that is not known
+	Login                     // the lock screen and logging in
+	Disk                      // opening a disk at boot
+	DiskWithPIN               // the same, after a PIN
 )
 
 // For returns the action's cell.
 func (r Row) For(a Action) Cell {
-	if a == Login {
-		return r.Login
+	cell := [...]Cell{r.Elevate, r.Login, r.Disk, r.Disk}[a]
+	if cell == PIN && a == DiskWithPIN {
+		return Yes
 	}
-	return r.Elevate
+	return cell
 }
 
 // Default returns the settings of an empty file.
 func Default() Config {
-	return Config{Policy: Policy{
-		Palm:        Row{Login: Yes, Elevate: Yes},
-		Face:        Row{Login: Yes, Elevate: Hand},
-		FaceAndPalm: Row{Login: Yes, Elevate: Yes},
+	return Config{Need: Need{1, 1, 1}, Policy: Policy{
+		Palm:        Row{Login: Yes, Elevate: Yes, Disk: Yes},
+		Face:        Row{Login: Yes, Elevate: Hand, Disk: PIN},
+		FaceAndPalm: Row{Login: Yes, Elevate: Yes, Disk: Yes},
 	}}
 }
 
@@ -150,10 +169,21 @@ func parse(text []byte) (Config, error) {
 		line, _ := bad.Position()
 		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
 	}
-	for _, row := range []Row{c.Policy.Palm, c.Policy.FaceAndPalm, c.Policy.WebcamPalm} {
-		if row.Login == Hand || row.Elevate == Hand {
-			return c, errors.New(`"hand" goes only with face and infrared_face: a palm is a hand already`)
+	return c, cmp.Or(err, c.check())
+}
+
+func (c Config) check() error {
+	p := c.Policy
+	for i, row := range []Row{p.Face, p.InfraredFace, p.Palm, p.FaceAndPalm, p.WebcamPalm} {
+		if i >= 2 && slices.Contains([]Cell{row.Login, row.Elevate, row.Disk}, Hand) {
+			return errors.New(`"hand" goes only with face and infrared_face: a palm is a hand already`)
+		}
+		if row.Login == PIN || row.Elevate == PIN {
+			return errors.New(`"pin" goes only with disk: a PIN is asked only at boot`)
 		}
 	}
-	return c, err
+	if n := c.Need; min(n.Login, n.Elevate, n.Disk) < 1 || max(n.Login, n.Elevate, n.Disk) > MaxNeed {
+		return fmt.Errorf("each number under [need] should be from 1 to %d", MaxNeed)
+	}
+	return nil
 }

@@ -39,7 +39,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		c, err := load(t, text)
 		testenv.Must(t, err)
-		if c.KeyStore != KeyFile || c.Policy.Palm != (Row{Login: Yes, Elevate: No}) || c.Action("ly") != Login {
+		if c.KeyStore != KeyFile || c.Policy.Palm != (Row{Login: Yes, Elevate: No, Disk: Yes}) || c.Action("ly") != Login {
 			t.Errorf("%q gave %+v", text, c)
 		}
 	}
@@ -49,7 +49,9 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nthreshold = 0.1":                 `line 2: there is no setting "threshold"`,
 		"[policy.palm]\nlogin = \"maybe\"":  `line 2: "maybe" should be`,
-		"[policy.palm]\n\nlogin = 2":        `"2" should be "yes", "no" or "hand"`,
+		"[policy.palm]\n\nlogin = 2":        `"2" should be "yes", "no", "hand" or "pin"`,
+		"policy.face.login = 'pin'":         `"pin" goes only with disk`,
+		"need.login = 0":                    "from 1 to 3",
 		"policy.palm.login = 'hand'":        `"hand" goes only with face`,
 		"[policy.palms]\nlogin = \"no\"":    `line 1: there is no setting "policy.palms"`,
 		"key_store = tpm":                   "line 1",

@@ -29,11 +29,13 @@ var (
 	Yes = Cell{1}
 	// Hand means yes, if an open hand is raised beside the face.
 	Hand = Cell{2}
+	// PIN means yes, for a disk that also asks for a PIN.
+	PIN = Cell{3}
 )
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Cell) UnmarshalText(text []byte) error {
-	return choose(c, text, `"yes", "no" or "hand"`, map[string]Cell{"hand": Hand, "yes": Yes, "true": Yes, "no": No, "false": No})
+	return choose(c, text, `"yes", "no", "hand" or "pin"`, map[string]Cell{"pin": PIN, "hand": Hand, "yes": Yes, "true": Yes, "no": No, "false": No})
 }
 
 func choose[T any](dst *T, text []byte, want string, values map[string]T) error {

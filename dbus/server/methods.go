@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 
 	godbus "github.com/godbus/dbus/v5"
@@ -26,20 +25,6 @@ func (m methods) Verify(from godbus.Sender, user string, options dbus.Options) (
 		return err
 	})
 	return v.Matched, v.Enrolment, failure
-}
-
-func (m methods) ReleaseKey(from godbus.Sender, user, purpose string, options dbus.Options) (bool, string, []byte, *godbus.Error) {
-	var v api.Verdict
-	var key *secret.Bytes
-	failure := m.s.handle(from, func(ctx context.Context, c daemon.Caller) error {
-		req, err := options.Request(user)
-		if err == nil {
-			v, key, err = m.s.daemon.ReleaseKey(ctx, c, req, purpose)
-		}
-		return err
-	})
-	defer key.Wipe()
-	return v.Matched, v.Enrolment, bytes.Clone(key.Expose()), failure
 }
 
 func (m methods) Enroll(from godbus.Sender, user, trait string, password []byte, options dbus.Options) (api.Enrolment, *godbus.Error) {
@@ -72,30 +57,27 @@ func (m methods) withPassword(from godbus.Sender, password []byte, f func(contex
 	})
 }
 
-func (m methods) List(from godbus.Sender, user string) ([]api.Enrolment, *godbus.Error) {
-	var list []api.Enrolment
-	failure := m.s.handle(from, func(_ context.Context, c daemon.Caller) (err error) {
-		list, err = m.s.daemon.List(c, user)
+// answer is handle for a method with one result.
+func answer[T any](s *server, from godbus.Sender, f func(context.Context, daemon.Caller) (T, error)) (result T, failure *godbus.Error) {
+	failure = s.handle(from, func(ctx context.Context, c daemon.Caller) (err error) {
+		result, err = f(ctx, c)
 		return err
 	})
-	return list, failure
+	return result, failure
+}
+
+func (m methods) List(from godbus.Sender, user string) ([]api.Enrolment, *godbus.Error) {
+	return answer(m.s, from, func(_ context.Context, c daemon.Caller) ([]api.Enrolment, error) { return m.s.daemon.List(c, user) })
 }
 
 func (m methods) Remove(from godbus.Sender, user, which string) ([]string, *godbus.Error) {
-	var ids []string
-	failure := m.s.handle(from, func(ctx context.Context, c daemon.Caller) (err error) {
-		ids, err = m.s.daemon.Remove(ctx, c, user, which)
-		return err
+	return answer(m.s, from, func(ctx context.Context, c daemon.Caller) ([]string, error) {
+		return m.s.daemon.Remove(ctx, c, user, which)
 	})
-	return ids, failure
 }
 
 func (m methods) Check(from godbus.Sender, user string) ([]api.Check, *godbus.Error) {
-	var checks []api.Check
-	failure := m.s.handle(from, func(ctx context.Context, c daemon.Caller) (err error) {
-		checks, err = m.s.daemon.Check(ctx, c, user)
-		return err
-	})
+	checks, failure := answer(m.s, from, func(ctx context.Context, c daemon.Caller) ([]api.Check, error) { return m.s.daemon.Check(ctx, c, user) })
 	for i := range checks {
 		checks[i].Detail = printable.String(checks[i].Detail)
 	}

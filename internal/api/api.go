@@ -27,7 +27,45 @@ type Request struct {
 	// HostAge is how long the PAM host has run, if it starts the sensor with no
 	// key pressed. It is zero if the user asked.
 	HostAge time.Duration
+	// HomeLocked means that the user's home opens only with their password.
+	HomeLocked bool
 }
+
+// The states of a user's stored password.
+const (
+	KeyringOff = "off"
+	KeyringOn  = "on"
+	// KeyringStale holds no password until the user next types theirs.
+	KeyringStale = "stale"
+)
+
+// MinPIN is the fewest characters in a disk's PIN.
+const MinPIN = 6
+
+// A DiskRequest asks for a way into a LUKS2 volume.
+type DiskRequest struct {
+	User, UUID string
+	// Device is where the volume is. Empty means to reseal with the user, device and PIN of before.
+	Device string
+}
+
+// A Disk is a volume that keyprint has a way into.
+type Disk struct {
+	UUID   string `json:"uuid"`
+	Device string `json:"device"`
+	User   string `json:"user"`
+	// State is one of the constants below, and Detail says why.
+	State  string `json:"state"`
+	Detail string `json:"detail"`
+}
+
+// The states of a Disk.
+const (
+	DiskReady   = "ready"
+	DiskWaiting = "waiting" // for a boot with the early-boot agent
+	DiskStale   = "stale"   // it needs a reseal
+	DiskRevoked = "revoked" // likewise, and its token is of no use meanwhile
+)
 
 // A Verdict is the outcome of an attempt that decided on a sample.
 type Verdict struct {
@@ -114,6 +152,7 @@ const (
 	Busy          Kind = "Busy"          // another request has the sensor
 	NoSample      Kind = "NoSample"      // the sensor showed nothing to decide on
 	WrongPassword Kind = "WrongPassword" // the password is wrong or missing
+	NeedsPIN      Kind = "NeedsPIN"      // the disk may be opened only with a PIN
 	Invalid       Kind = "Invalid"       // an argument makes no sense
 	Cancelled     Kind = "Cancelled"     // the caller gave up
 	Failed        Kind = "Failed"        // anything else

@@ -64,9 +64,9 @@ func (a *app) root() *cobra.Command {
 		DisableSuggestions: true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "report as JSON")
-	forUser := []*cobra.Command{a.enroll(), a.list(), a.remove(), a.verify(), a.key(), a.reset(), a.doctor()}
+	forUser := []*cobra.Command{a.enroll(), a.list(), a.remove(), a.verify(), a.key(), a.reset(), a.setup(), a.doctor(), a.keyring(), a.luks()}
 	for _, cmd := range forUser {
-		cmd.Flags().StringVarP(&a.user, "user", "u", "", "act for this `user` (root only; the default is you, also under sudo)")
+		cmd.PersistentFlags().StringVarP(&a.user, "user", "u", "", "act for this `user` (root only; the default is you, also under sudo)")
 	}
 	root.AddCommand(forUser...)
 	root.AddCommand(a.models(), a.eval(), sandboxCommand(), feedCommand())

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"keyprint/dbus"
 	"keyprint/internal/api"
 	"keyprint/internal/pipeline"
-	"keyprint/internal/printable"
 	"keyprint/internal/secret"
 )
 
@@ -62,7 +60,7 @@ func (a *app) enrolGuided(ctx context.Context, c *dbus.Client, req api.EnrolRequ
 		}
 		line.show(count + p.Text)
 	}
-	err = a.withPassword(func(password *secret.Bytes) error {
+	enrol := func(password *secret.Bytes) error {
 		// Ctrl-C must come back here, to give the user their screen back.
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -70,10 +68,10 @@ func (a *app) enrolGuided(ctx context.Context, c *dbus.Client, req api.EnrolRequ
 		defer view.close()
 		e, err = c.Enrol(ctx, req, password)
 		return err
-	})
-	if err == nil {
-		for _, note := range notes {
-			fmt.Fprintln(os.Stderr, "note:", printable.String(note))
+	}
+	if err = aroundEnrolments(ctx, c, func() error { return a.withPassword(enrol) }); err == nil {
+		for _, text := range notes {
+			note(text)
 		}
 	}
 	return e, err

@@ -55,7 +55,11 @@ func (a *app) remove() *cobra.Command {
 		Long:  "Deletes enrolments and destroys the key that sealed them, so that no backup brings them back.",
 		Args:  needs(cobra.ExactArgs(1)),
 		RunE: withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
-			ids, err := c.Remove(ctx, a.subject(), args[0])
+			var ids []string
+			err := aroundEnrolments(ctx, c, func() (err error) {
+				ids, err = c.Remove(ctx, a.subject(), args[0])
+				return err
+			})
 			if err != nil {
 				return err
 			}

@@ -63,12 +63,15 @@ func (a *app) withPassword(f func(password *secret.Bytes) error) error {
 	return f(password)
 }
 
+// piped outlives a call, since it reads ahead of the line that it returns.
+var piped = bufio.NewReader(os.Stdin)
+
 // readPassword reads a line of stdin, with no echo if that is a terminal.
 func readPassword(prompt string) (*secret.Bytes, error) {
 	fd := int(os.Stdin.Fd())
 	state, err := term.GetState(fd)
 	if err != nil {
-		line, err := bufio.NewReader(os.Stdin).ReadSlice('\n')
+		line, err := piped.ReadSlice('\n')
 		if errors.Is(err, io.EOF) {
 			err = nil
 		}

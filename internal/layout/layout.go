@@ -12,8 +12,10 @@ import (
 // The system's paths.
 const (
 	ConfigFile = "/etc/keyprint/config.toml"
-	StateDir   = "/var/lib/keyprint"
-	PAMDir     = "/etc/pam.d"
+	// DisksFile lists the UUIDs of the volumes that the initramfs should try.
+	DisksFile = "/etc/keyprint/disks"
+	StateDir  = "/var/lib/keyprint"
+	PAMDir    = "/etc/pam.d"
 	// ModelsDir is outside StateDir because anyone may read it.
 	ModelsDir = "/var/lib/keyprint-models"
 )

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"keyprint/internal/api"
 	"keyprint/internal/record"
+	"keyprint/models"
 	"keyprint/sensors"
 )
 
@@ -23,6 +25,8 @@ const (
 type Attempt struct {
 	Library *Library
 	Plans   []Plan
+	// Need is how many different factors must match, in any frames. Zero means one.
+	Need int
 	// Unseal returns the enrolments to try, which stay the caller's. It runs
 	// once, while the sensors start.
 	Unseal func(ctx context.Context) ([]*record.Open, error)
@@ -36,16 +40,31 @@ type Attempt struct {
 	Lingering func(stillThere bool)
 }
 
-// A Match is a released key. Its owner wipes the key.
+// A Match is a released key.
 type Match struct {
 	Meta record.Meta
 	Key  *record.Key
 }
 
-// Run watches every plan's sensor until a frame matches, MaxDecisions have
-// failed, the frames run out or ctx ends. It returns nil and no error if it
-// decided against at least one frame. Nothing that it started outlives it.
-func (a *Attempt) Run(ctx context.Context) (*Match, error) {
+// Matches have one factor each. Their owner calls Wipe.
+type Matches []Match
+
+// Wipe erases the keys.
+func (ms Matches) Wipe() {
+	for _, m := range ms {
+		m.Key.Wipe()
+	}
+}
+
+func (ms Matches) prove(meta record.Meta) bool {
+	return slices.ContainsFunc(ms, func(m Match) bool { return Factor(m.Meta) == Factor(meta) })
+}
+
+// Run watches every plan's sensor until enough has matched, MaxDecisions frames
+// have been decided, the frames run out or ctx ends. It returns the matches in
+// the order of their IDs, or nil and no error if what it decided was not
+// enough. Nothing that it started outlives it.
+func (a *Attempt) Run(ctx context.Context) (Matches, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &run{Attempt: a, stop: stop, unsealed: make(chan struct{})}
@@ -64,9 +83,12 @@ func (a *Attempt) Run(ctx context.Context) (*Match, error) {
 	stop()
 	<-r.unsealed
 
+	if r.enough() {
+		slices.SortFunc(r.matches, func(a, b Match) int { return cmp.Compare(a.Meta.ID(), b.Meta.ID()) })
+		return r.matches, nil
+	}
+	r.matches.Wipe()
 	switch {
-	case r.match != nil:
-		return r.match, nil
 	case r.decisions > 0:
 		return nil, nil
 	case r.unsealErr != nil && !errors.Is(r.unsealErr, context.Canceled):
@@ -92,8 +114,10 @@ type run struct {
 	mu        sync.Mutex // held for each decision
 	decisions int
 	chargeErr error
-	match     *Match
+	matches   Matches
 }
+
+func (r *run) enough() bool { return len(r.matches) >= max(r.Need, 1) }
 
 // follow runs one plan. Its error matters only if no frame was decided on.
 func (r *run) follow(ctx context.Context, plan Plan) error {
@@ -129,23 +153,23 @@ func (r *run) follow(ctx context.Context, plan Plan) error {
 			return err
 		}
 		resting.start(frame, decisionPace)
-		return r.decide(ctx, func() *Match {
-			for _, way := range ways {
-				if match := j.match(way, seen); match != nil {
-					return match
-				}
-			}
-			return nil
-		})
+		return r.decide(ctx, j, ways, seen)
 	})
 	return cmp.Or(loaded(), err, w.noSample("nothing to decide on"))
 }
 
-func (r *run) decide(ctx context.Context, match func() *Match) error {
+var errAnother = &models.Hint{Code: "another", Text: "that matched: now show another"}
+
+func (r *run) decide(ctx context.Context, j *judge, ways []Way, seen observation) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() != nil {
 		return errEnough
+	}
+	// What has matched stays in view for a while, and must not use up the attempt.
+	ways = slices.DeleteFunc(ways, func(w Way) bool { return j.addsNothing(w, seen, r.matches) })
+	if len(ways) == 0 {
+		return errAnother
 	}
 	if r.decisions == 0 {
 		if r.chargeErr = r.Charge(); r.chargeErr != nil {
@@ -154,8 +178,20 @@ func (r *run) decide(ctx context.Context, match func() *Match) error {
 		}
 	}
 	r.decisions++
-	if r.match = match(); r.match != nil || r.decisions == MaxDecisions {
+	before := len(r.matches)
+	for i := 0; i < len(ways) && !r.enough(); i++ {
+		for _, m := range j.match(ways[i], seen) {
+			if r.matches.prove(m.Meta) {
+				m.Key.Wipe()
+			} else {
+				r.matches = append(r.matches, m)
+			}
+		}
+	}
+	if r.enough() || r.decisions == MaxDecisions {
 		r.stop()
+	} else if len(r.matches) > before {
+		return errAnother
 	}
 	return nil
 }

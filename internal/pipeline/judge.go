@@ -136,21 +136,39 @@ func (j *judge) prepare(records []*record.Open) error {
 	return nil
 }
 
-// match returns the key of a way's first trait, if all its traits match.
-func (j *judge) match(way Way, seen observation) *Match {
-	first := j.matchTrait(way[0], seen[way[0]].sample)
-	for _, need := range way[1:] {
-		if first == nil || need == RaisedHand {
-			continue
-		}
-		other := j.matchTrait(need, seen[need].sample)
-		if other == nil {
-			first.Key.Wipe()
+// match returns a key for each of a way's traits, or nil unless all match.
+func (j *judge) match(way Way, seen observation) (all Matches) {
+	for _, trait := range way.Traits() {
+		m := j.matchTrait(trait, seen[trait].sample)
+		if m == nil {
+			all.Wipe()
 			return nil
 		}
-		other.Key.Wipe()
+		all = append(all, *m)
 	}
-	return first
+	return all
+}
+
+// addsNothing reports whether the frame can only show again what is proved.
+func (j *judge) addsNothing(way Way, seen observation, proved Matches) bool {
+	for _, trait := range way.Traits() {
+		open, repeated := false, false
+		for _, m := range j.matchers {
+			switch {
+			case m.Record.Trait != trait:
+			case !proved.prove(m.Record.Meta):
+				open = true
+			case !repeated:
+				key := m.Match(seen[trait].sample)
+				repeated = key != nil
+				key.Wipe()
+			}
+		}
+		if open && !repeated {
+			return false
+		}
+	}
+	return len(proved) > 0
 }
 
 func (j *judge) matchTrait(name string, sample *models.Sample) *Match {

@@ -12,6 +12,29 @@ import (
 // further traits or a RaisedHand.
 type Way []string
 
+// Traits returns the way without its gestures.
+func (w Way) Traits() []string {
+	return slices.DeleteFunc(slices.Clone(w), func(need string) bool { return need == RaisedHand })
+}
+
+// Factor names what an enrolment proves. A person has one face however many
+// cameras know it, and two palms.
+func Factor(meta record.Meta) string {
+	if meta.Trait == Face {
+		return Face
+	}
+	return meta.ID()
+}
+
+// Factors lists the different factors among enrolments.
+func Factors(enrolments []record.Meta) (factors []string) {
+	for _, meta := range enrolments {
+		factors = append(factors, Factor(meta))
+	}
+	slices.Sort(factors)
+	return slices.Compact(factors)
+}
+
 // A Plan is what one sensor may prove in an attempt.
 type Plan struct {
 	Sensor sensors.Sensor

@@ -11,8 +11,8 @@ import (
 	"keyprint/internal/secret"
 )
 
-// A MasterKey wraps the key of every record on one machine. It is a view of
-// KeySize bytes of secret memory that someone else owns and wipes.
+// A MasterKey wraps the key of every record on one machine, or in one disk's
+// token. It is a view of KeySize bytes of secret memory that someone else owns and wipes.
 type MasterKey []byte
 
 // A KeyID names a master key and tells nothing of it.
@@ -20,6 +20,20 @@ type KeyID [8]byte
 
 // ID returns the key's name.
 func (m MasterKey) ID() KeyID { return KeyID(derive(m, "key id")) }
+
+// Encrypt returns a random nonce and the ciphertext, bound to context.
+func (m MasterKey) Encrypt(plain, context []byte) []byte {
+	return m.aead().Seal(nil, nil, plain, context)
+}
+
+// Decrypt undoes Encrypt, or returns ErrDamaged. The caller wipes the result.
+func (m MasterKey) Decrypt(sealed, context []byte) (*secret.Bytes, error) {
+	plain, err := m.aead().Open(nil, nil, sealed, context)
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	return secret.Take(plain), nil
+}
 
 func (m MasterKey) aead() cipher.AEAD {
 	key := derive(m, "wrap")

@@ -54,6 +54,7 @@ type Meta struct {
 	Created    int64  `cbor:"9,keyasint"` // Unix time in seconds
 	PublicKey  []byte `cbor:"10,keyasint"`
 	Samples    int    `cbor:"11,keyasint"` // how many the template averages
+	Infrared   bool   `cbor:"12,keyasint,omitempty"`
 }
 
 // ID names the enrolment among those of its user, such as "palm.left".
@@ -128,15 +129,14 @@ func (s *Sealed) Rewrap(from, to MasterKey) error {
 
 func (s *Sealed) wrap(key *secret.Bytes, master MasterKey) {
 	s.KeyID = master.ID()
-	s.wrappedKey = master.aead().Seal(nil, nil, key.Expose(), s.authenticated())
+	s.wrappedKey = master.Encrypt(key.Expose(), s.authenticated())
 }
 
 func (s *Sealed) unwrap(master MasterKey) (*secret.Bytes, error) {
-	key, err := master.aead().Open(nil, nil, s.wrappedKey, s.authenticated())
-	if err != nil || s.KeyID != master.ID() {
+	if s.KeyID != master.ID() {
 		return nil, ErrDamaged
 	}
-	return secret.Take(key), nil
+	return master.Decrypt(s.wrappedKey, s.authenticated())
 }
 
 func (s *Sealed) authenticated() []byte {

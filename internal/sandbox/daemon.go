@@ -15,6 +15,7 @@ import (
 	"keyprint/daemon/logind"
 	"keyprint/dbus"
 	"keyprint/dbus/server"
+	"keyprint/internal/disk"
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/secret"
@@ -37,8 +38,9 @@ const (
 // Feed returns a sandbox's sensors.
 func Feed(s layout.Sandbox) feed.Dir { return feed.Dir(s.In("feed")) }
 
-// Serve runs the real daemon with three shortcuts: sensors are files, every
-// caller is at the seat and needs no password, and the sandbox's owner is root.
+// Serve runs the real daemon with four shortcuts: sensors are files, every
+// caller is at the seat and needs no password, the sandbox's owner is root, and
+// the machine counts as encrypted and as having just booted.
 func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error {
 	if err := refuseBus(s.BusSocket(), strings.TrimPrefix(dbus.SystemBus, "unix:path=")); err != nil {
 		return err
@@ -62,6 +64,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		Root:          uint32(os.Geteuid()),
 		TPM:           tpm.New(swtpm.Opener(s.In(tpmDir), func(_, _ []byte) { time.Sleep(tpmDelay) })),
 		Sessions:      seated{},
+		Machine:       guarded{},
 		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return Feed(s).Sensors(), nil },
 		CheckPassword: func(string, *secret.Bytes) error { return nil },
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: s.In(modelsDir)}},
@@ -88,3 +91,11 @@ func (seated) OfProcess(context.Context, uint32) (*logind.Session, error) {
 }
 
 func (seated) OfUser(context.Context, uint32) ([]logind.Session, error) { return nil, nil }
+
+type guarded struct{}
+
+func (guarded) Encryption() []string { return []string{"sandbox"} }
+func (guarded) Measured() bool       { return true }
+
+// Boot has the values of a software TPM into which nothing was measured.
+func (guarded) Boot() *disk.Boot { return new(disk.Boot) }

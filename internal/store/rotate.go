@@ -55,8 +55,8 @@ func (s *Store) finishRotation(ctx context.Context, keys slots) error {
 			case file.IsDir():
 			case strings.HasPrefix(file.Name(), "."): // left by a crash in mid-write
 				err = durable.Remove(path)
-			case strings.HasSuffix(path, suffix):
-				err = s.rewrap(path, keys.key(old), keys.key(1-old))
+			case filepath.Ext(path) == recordSuffix, filepath.Ext(path) == asideSuffix:
+				err = s.withSuffix(filepath.Ext(path)).rewrap(path, keys.key(old), keys.key(1-old))
 			}
 			if err != nil {
 				return err

@@ -22,7 +22,8 @@ import (
 	"keyprint/tpm"
 )
 
-const suffix = ".kpr"
+// The endings of enrolments, and of the other secrets that are kept beside them.
+const recordSuffix, asideSuffix = ".kpr", ".kps"
 
 var (
 	// ErrRevoked means that the record's master key no longer exists.
@@ -52,33 +53,60 @@ type Entry struct {
 // Entries are a user's files, in the order of their IDs.
 type Entries []Entry
 
-// Wipe erases the unsealed records.
-func (es Entries) Wipe() {
+// Usable describes the records that show no fault.
+func (es Entries) Usable() (metas []record.Meta) {
+	for _, e := range es {
+		if e.Err == nil {
+			metas = append(metas, e.Meta)
+		}
+	}
+	return metas
+}
+
+// Opened returns the records that were unsealed.
+func (es Entries) Opened() (opened []*record.Open) {
 	for _, e := range es {
 		if e.Open != nil {
-			e.Open.Wipe()
+			opened = append(opened, e.Open)
 		}
+	}
+	return opened
+}
+
+// Wipe erases the unsealed records.
+func (es Entries) Wipe() {
+	for _, rec := range es.Opened() {
+		rec.Wipe()
 	}
 }
 
 // A Store is safe for concurrent use within one process.
 type Store struct {
-	dir   string
-	vault Vault
+	dir, suffix string
+	vault       Vault
 	// turn keeps readers from seeing the vault before a rotation and the files after it.
 	turn *semaphore.Weighted
 }
 
 // New returns the store in dir. It touches neither dir nor the vault yet.
 func New(dir string, vault Vault) *Store {
-	return &Store{dir: dir, vault: vault, turn: semaphore.NewWeighted(1)}
+	return &Store{dir: dir, suffix: recordSuffix, vault: vault, turn: semaphore.NewWeighted(1)}
+}
+
+// Aside returns a store for secrets that are not enrolments, under the same master key.
+func (s *Store) Aside() *Store { return s.withSuffix(asideSuffix) }
+
+func (s *Store) withSuffix(suffix string) *Store {
+	view := *s
+	view.suffix = suffix
+	return &view
 }
 
 func (s *Store) folder(uid uint32) string {
 	return filepath.Join(s.dir, strconv.FormatUint(uint64(uid), 10))
 }
 
-func (s *Store) path(uid uint32, id string) string { return filepath.Join(s.folder(uid), id+suffix) }
+func (s *Store) path(uid uint32, id string) string { return filepath.Join(s.folder(uid), id+s.suffix) }
 
 // List reads a user's records without the vault, so their Meta is not yet proved genuine.
 func (s *Store) List(owner Owner) (Entries, error) {
@@ -88,7 +116,7 @@ func (s *Store) List(owner Owner) (Entries, error) {
 	}
 	var entries Entries
 	for _, file := range files {
-		id, ok := strings.CutSuffix(file.Name(), suffix)
+		id, ok := strings.CutSuffix(file.Name(), s.suffix)
 		if !ok || strings.HasPrefix(id, ".") {
 			continue
 		}

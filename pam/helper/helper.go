@@ -21,6 +21,7 @@ import (
 // The first byte of a packet; pam/module/keyprint.h has the same list.
 const (
 	saysProgress       = "P"
+	saysPassword       = "K"
 	saysMatch          = "Y"
 	saysNoMatch        = "N"
 	saysNothingDecided = "U"
@@ -30,11 +31,12 @@ const (
 const maxRunes = 250
 
 type helper struct {
-	module    io.ReadWriter
-	request   api.Request
-	bus, mode string
-	owner     uint64
-	verbose   bool
+	module           io.ReadWriter
+	request          api.Request
+	home             string
+	bus, mode        string
+	owner            uint64
+	verbose, keyring bool
 }
 
 // Run answers one PAM call. It leaves a goroutine reading from the module,
@@ -49,6 +51,8 @@ func Run(args []string, module io.ReadWriter) {
 	flags.StringVar(&h.request.RemoteHost, "rhost", "", "PAM_RHOST")
 	flags.StringVar(&h.request.TTY, "tty", "", "PAM_TTY")
 	flags.DurationVar(&h.request.Timeout, "timeout", api.DefaultTimeout, "how long to wait for a sample")
+	flags.StringVar(&h.home, "home", "", "the user's home")
+	flags.BoolVar(&h.keyring, "keyring", false, "hand the stored password to the module")
 	flags.BoolVar(&h.verbose, "verbose", false, "explain every refusal")
 	flags.StringVar(&h.mode, "mode", "", "the module's mode")
 	if err := flags.Parse(args); err != nil || h.owner > math.MaxUint32 || h.request.User == "" {
@@ -79,7 +83,7 @@ func (h *helper) ask() (matched bool, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var password *secret.Bytes
-	if h.mode == "reset" {
+	if h.mode == "reset" || h.mode == "passwd" {
 		packet := make([]byte, api.MaxPassword)
 		n, err := h.module.Read(packet)
 		if err != nil {
@@ -98,16 +102,30 @@ func (h *helper) ask() (matched bool, err error) {
 		return false, err
 	}
 	defer client.Close()
-	if h.mode == "reset" {
+	switch h.mode {
+	case "reset":
 		return false, client.ResetFailures(ctx, h.request.User, password)
+	case "passwd":
+		return false, client.StorePassword(ctx, h.request.User, password, false)
 	}
+	h.request.HomeLocked = homeLocked("/", h.request.User, h.home)
 	host := process(os.Getppid())
 	if h.mode == "now" {
 		h.request.HostAge = host.age()
 	}
 	asker := host.name(h.request.Service)
 	client.Progress = func(p api.Progress) { h.say(saysProgress, asker+": "+p.Text) }
-	verdict, err := client.Verify(ctx, h.request)
+	if !h.keyring {
+		verdict, err := client.Verify(ctx, h.request)
+		return verdict.Matched, err
+	}
+	verdict, stored, err := client.Login(ctx, h.request)
+	if stored != nil {
+		defer stored.Wipe()
+		packet := append([]byte(saysPassword), stored.Expose()...)
+		defer clear(packet)
+		_, err = h.module.Write(packet)
+	}
 	return verdict.Matched, err
 }
 

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -104,6 +105,11 @@ bool helper_next(struct helper *h, int other_fd, struct message *m)
 		if (size <= 0)
 			return give_up(h, m, "ended early");
 		m->text[size - 1] = '\0';
+		if (m->kind == SAYS_PASSWORD) {
+			snprintf(h->password, sizeof h->password, "%.*s", PAM_MAX_RESP_SIZE, m->text);
+			explicit_bzero(m, sizeof *m);
+			continue;
+		}
 		if (m->kind != SAYS_PROGRESS)
 			helper_stop(h);
 		return true;
@@ -123,11 +129,15 @@ void helper_stop(struct helper *h)
 	h->fd = -1;
 }
 
-int verdict(const struct message *m)
+int verdict(pam_handle_t *pamh, struct helper *h, const struct message *m)
 {
+	/* A home may depend on it, so a match whose password is lost is none. */
+	bool lost = m->kind == SAYS_MATCH && *h->password && pam_set_item(pamh, PAM_AUTHTOK, h->password) != PAM_SUCCESS;
+
+	explicit_bzero(h->password, sizeof h->password);
 	switch (m->kind) {
 	case SAYS_MATCH:
-		return PAM_SUCCESS;
+		return lost ? PAM_AUTHINFO_UNAVAIL : PAM_SUCCESS;
 	case SAYS_NO_MATCH:
 		return PAM_AUTH_ERR;
 	default:

@@ -12,6 +12,7 @@
  * The rest is one line of printable text, which may be empty. */
 enum {
 	SAYS_PROGRESS = 'P',
+	SAYS_PASSWORD = 'K', /* comes just before a match, and is never shown */
 	SAYS_MATCH = 'Y',
 	SAYS_NO_MATCH = 'N',
 	SAYS_NOTHING_DECIDED = 'U',
@@ -26,6 +27,7 @@ struct helper {
 	pid_t pid;
 	int fd; /* -1 once it is stopped */
 	int64_t deadline;
+	char password[PAM_MAX_RESP_SIZE + 1];
 };
 
 /* Milliseconds on a clock that nobody can set. */
@@ -41,8 +43,8 @@ bool helper_next(struct helper *h, int other_fd, struct message *m);
 void helper_stop(struct helper *h);
 
 /* The PAM result for a last message. It is never PAM_IGNORE, which some stacks
- * would take for success. */
-int verdict(const struct message *m);
+ * would take for success. After a match, a stored password becomes PAM_AUTHTOK. */
+int verdict(pam_handle_t *pamh, struct helper *h, const struct message *m);
 
 /* Returns the terminal that the host is reading in the foreground, or -1. */
 int terminal_open(void);

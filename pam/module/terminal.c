@@ -157,5 +157,5 @@ int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[],
 	explicit_bzero(t.typed, sizeof t.typed);
 	if (key == KEY_INTERRUPT)
 		kill(0, SIGINT);
-	return verdict(&m);
+	return verdict(pamh, &h, &m);
 }

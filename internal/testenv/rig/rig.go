@@ -20,6 +20,7 @@ import (
 	"keyprint/dbus"
 	"keyprint/dbus/server"
 	"keyprint/internal/api"
+	"keyprint/internal/disk"
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/sandbox"
@@ -47,6 +48,22 @@ func (s *Sessions) OfProcess(context.Context, uint32) (*logind.Session, error) {
 // OfUser implements daemon.Sessions.
 func (s *Sessions) OfUser(context.Context, uint32) ([]logind.Session, error) { return s.All, s.Err }
 
+// A Computer is what the system would say of itself.
+type Computer struct {
+	Volumes    []string
+	Unmeasured bool
+	Agent      *disk.Boot
+}
+
+// Encryption implements daemon.Machine.
+func (c *Computer) Encryption() []string { return c.Volumes }
+
+// Measured implements daemon.Machine.
+func (c *Computer) Measured() bool { return !c.Unmeasured }
+
+// Boot implements daemon.Machine.
+func (c *Computer) Boot() *disk.Boot { return c.Agent }
+
 // A Rig is one machine.
 type Rig struct {
 	*daemon.Daemon
@@ -54,6 +71,7 @@ type Rig struct {
 	Chip         *testenv.TPM
 	Palm, Camera *Sensor
 	Logind       *Sessions
+	Computer     *Computer
 	// User runs the test, and is root to the daemon.
 	User string
 
@@ -66,13 +84,14 @@ func New(tb testing.TB) *Rig {
 	me, err := user.Current()
 	testenv.Must(tb, err)
 	r := &Rig{
-		Dir:    layout.Sandbox(testenv.Dir(tb)),
-		Chip:   testenv.NewTPM(tb),
-		Palm:   NewSensor(sensors.Palm, "test:palm"),
-		Camera: NewSensor(sensors.Camera, "test:camera"),
-		Logind: &Sessions{Own: &logind.Session{Seated: true}},
-		User:   me.Username,
-		tb:     tb,
+		Dir:      layout.Sandbox(testenv.Dir(tb)),
+		Chip:     testenv.NewTPM(tb),
+		Palm:     NewSensor(sensors.Palm, "test:palm"),
+		Camera:   NewSensor(sensors.Camera, "test:camera"),
+		Logind:   &Sessions{Own: &logind.Session{Seated: true}},
+		Computer: &Computer{Volumes: []string{"state"}, Agent: new(disk.Boot)},
+		User:     me.Username,
+		tb:       tb,
 	}
 	testenv.Write(tb, r.Dir.In("check-password"), fmt.Sprintf("#!/bin/sh\n[ \"$(tr -d '\\0')\" = '%s' ]\n", Password))
 	r.Stack(password.Service, r.PasswordRule())
@@ -105,6 +124,7 @@ func (r *Rig) Restart() {
 		Root:          uint32(os.Geteuid()),
 		TPM:           r.Chip.Chip(),
 		Sessions:      r.Logind,
+		Machine:       r.Computer,
 		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return []sensors.Sensor{r.Palm, r.Camera}, nil },
 		CheckPassword: password.Checker(r.Dir.PAMDir()).Check,
 		Library:       library,

@@ -1,0 +1,252 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"keyprint/dbus"
+	"keyprint/internal/api"
+	"keyprint/internal/layout"
+	"keyprint/internal/luks"
+	"keyprint/internal/printable"
+	"keyprint/internal/secret"
+)
+
+// disks brings LUKS headers and the daemon into step. The daemon seals, and
+// this side, which may open devices, stores.
+type disks struct{ *dbus.Client }
+
+func withDisks(run func(ctx context.Context, d disks, args []string) error) func(*cobra.Command, []string) error {
+	return withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
+		if os.Geteuid() != 0 && layout.CurrentSandbox() == "" {
+			return errors.New("only root may look after disks: run it with sudo")
+		}
+		return locked(func() error { return run(ctx, disks{c}, args) })
+	})
+}
+
+// locked keeps the reseal service and a person from changing a header at once.
+func locked(f func() error) error {
+	path := "/run/keyprint-luks.lock"
+	if s := layout.CurrentSandbox(); s != "" {
+		path = s.In("luks.lock")
+	}
+	lock, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		return err
+	}
+	return f()
+}
+
+func byUUID(uuid string) string { return "/dev/disk/by-uuid/" + uuid }
+
+// list also tells of a token that has gone from its header.
+func (d disks) list(ctx context.Context) ([]api.Disk, error) {
+	list, err := d.ListDisks(ctx)
+	for i := range list {
+		disk := &list[i]
+		disk.Device = cmp.Or(disk.Device, byUUID(disk.UUID))
+		h, err := luks.ReadHeader(disk.Device)
+		if err == nil && disk.State != api.DiskRevoked && !slices.ContainsFunc(h.Tokens, func(t luks.Token) bool { return t.Live }) {
+			disk.State, disk.Detail = api.DiskRevoked, "its keyslot or token is gone"
+		}
+	}
+	return list, err
+}
+
+func (d disks) add(ctx context.Context, device, user string, pin bool) (uuid string, err error) {
+	h, err := luks.Volume(device).Header(ctx)
+	if err != nil {
+		return "", err
+	}
+	req := api.DiskRequest{User: user, UUID: h.UUID}
+	if req.Device, err = filepath.Abs(device); err != nil {
+		return "", err
+	}
+	// Device numbers move between boots.
+	if given, err := os.Stat(device); err == nil {
+		if stable, err := os.Stat(byUUID(h.UUID)); err == nil && os.SameFile(given, stable) {
+			req.Device = byUUID(h.UUID)
+		}
+	}
+	existing, err := askPassphrase(ctx, luks.Volume(device), h)
+	if err != nil {
+		return "", err
+	}
+	defer existing.Wipe()
+	return h.UUID, d.install(ctx, luks.Volume(device), req, existing, func(needed error) (*secret.Bytes, error) {
+		if needed == nil && !pin {
+			return nil, nil
+		}
+		return askPIN(needed)
+	})
+}
+
+func (d disks) reseal(ctx context.Context, device string, mayAsk bool) (uuid string, err error) {
+	volume := luks.Volume(device)
+	h, err := volume.Header(ctx)
+	if err != nil {
+		return "", err
+	}
+	kept, err := d.DiskPassphrases(ctx, h.UUID)
+	if err != nil {
+		return "", err
+	}
+	var existing *secret.Bytes
+	for _, passphrase := range kept {
+		defer passphrase.Wipe()
+		if existing == nil && volume.Try(ctx, passphrase) == nil {
+			existing = passphrase
+		}
+	}
+	if existing == nil && !mayAsk {
+		return "", fmt.Errorf("%s needs its passphrase: run keyprint luks reseal on it", device)
+	}
+	if existing == nil {
+		if existing, err = askPassphrase(ctx, volume, h); err != nil {
+			return "", err
+		}
+		defer existing.Wipe()
+	}
+	return h.UUID, d.install(ctx, volume, api.DiskRequest{UUID: h.UUID}, existing, func(needed error) (*secret.Bytes, error) {
+		if needed == nil || !mayAsk {
+			return nil, needed
+		}
+		return askPIN(needed)
+	})
+}
+
+// install calls pin with nil first, and again with the daemon's reason if that wants one.
+func (d disks) install(ctx context.Context, volume luks.Volume, req api.DiskRequest, existing *secret.Bytes, pin func(needed error) (*secret.Bytes, error)) error {
+	seal := func(needed error) ([]byte, *secret.Bytes, error) {
+		p, err := pin(needed)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer p.Wipe()
+		return d.SealDisk(ctx, req, p)
+	}
+	token, passphrase, err := seal(nil)
+	if errors.Is(err, api.NeedsPIN) {
+		token, passphrase, err = seal(err)
+	}
+	if err != nil {
+		return err
+	}
+	defer passphrase.Wipe()
+	if err := volume.Install(ctx, existing, passphrase, token); err != nil {
+		// A first try that left nothing in the header should leave nothing in the TPM.
+		if h, e := volume.Header(ctx); e == nil && len(h.Tokens) == 0 {
+			err = errors.Join(err, d.ForgetDisk(ctx, req.UUID))
+		}
+		return err
+	}
+	return d.CommitDisk(ctx, req.UUID)
+}
+
+// tidy reseals what needs it and can be without asking. From a revoked volume
+// that cannot, it takes the dead keyslot away.
+func (d disks) tidy(ctx context.Context) error {
+	list, err := d.list(ctx)
+	for _, disk := range list {
+		if disk.State != api.DiskStale && disk.State != api.DiskRevoked {
+			continue
+		}
+		_, failed := d.reseal(ctx, disk.Device, false)
+		if failed != nil && disk.State == api.DiskRevoked {
+			if _, failed = d.remove(ctx, disk.Device, true); failed == nil {
+				note(fmt.Sprintf("keyprint no longer opens %s, since %s: keyprint luks add puts that right", disk.Device, disk.Detail))
+			}
+		}
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+// removeEach takes no devices to mean all.
+func (d disks) removeEach(ctx context.Context, devices []string, keepInitramfs bool) (removed []string, err error) {
+	removed = []string{}
+	if len(devices) == 0 {
+		list, failed := d.list(ctx)
+		err = failed
+		for _, disk := range list {
+			if _, gone := os.Stat(disk.Device); gone == nil {
+				devices = append(devices, disk.Device)
+			} else {
+				removed = append(removed, disk.UUID)
+				err = errors.Join(err, d.ForgetDisk(ctx, disk.UUID), listForBoot(ctx, disk.Device, disk.UUID, false, keepInitramfs))
+			}
+		}
+	}
+	for _, device := range devices {
+		uuid, failed := d.remove(ctx, device, keepInitramfs)
+		removed, err = append(removed, uuid), errors.Join(err, failed)
+	}
+	return removed, err
+}
+
+func (d disks) remove(ctx context.Context, device string, keepInitramfs bool) (uuid string, err error) {
+	volume := luks.Volume(device)
+	h, err := volume.Header(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := h.RequireOtherWayIn(); err != nil {
+		return "", err
+	}
+	// A dead TPM must not keep the keyslot there.
+	return h.UUID, errors.Join(d.ForgetDisk(ctx, h.UUID), volume.Remove(ctx), listForBoot(ctx, device, h.UUID, false, keepInitramfs))
+}
+
+// askPassphrase proves that the user has a way in that does not depend on keyprint.
+func askPassphrase(ctx context.Context, volume luks.Volume, h *luks.Header) (*secret.Bytes, error) {
+	if err := h.RequireOtherWayIn(); err != nil {
+		return nil, err
+	}
+	passphrase, err := readPassword("Passphrase of " + printable.String(string(volume)) + ": ")
+	if err == nil {
+		err = volume.Try(ctx, passphrase)
+	}
+	if err != nil {
+		passphrase.Wipe()
+		return nil, err
+	}
+	return passphrase, nil
+}
+
+func askPIN(why error) (*secret.Bytes, error) {
+	typing := term.IsTerminal(int(os.Stdin.Fd()))
+	if why != nil && typing {
+		note(why.Error())
+	}
+	pin, err := readPassword(fmt.Sprintf("PIN to ask at boot, of %d or more characters: ", api.MinPIN))
+	if err == nil && len(pin.Expose()) == 0 {
+		err = cmp.Or(why, errors.New("no PIN was given"))
+	}
+	if err == nil && typing {
+		again, _ := readPassword("The PIN again: ") // a failed read differs too
+		if !bytes.Equal(pin.Expose(), again.Expose()) {
+			err = errors.New("the PINs differ")
+		}
+		again.Wipe()
+	}
+	if err != nil {
+		pin.Wipe()
+		return nil, err
+	}
+	return pin, nil
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"keyprint/internal/durable"
+	"keyprint/internal/layout"
+)
+
+// listForBoot puts a volume on, or takes it off, the list that the initramfs
+// hooks read, and rebuilds the initramfs if that changed the list.
+func listForBoot(ctx context.Context, device, uuid string, listed, keepInitramfs bool) error {
+	if info, err := os.Stat(device); layout.CurrentSandbox() != "" || listed && (err != nil || info.Mode()&fs.ModeDevice == 0) {
+		return nil //nolint:nilerr // nothing boots from a file
+	}
+	text, err := os.ReadFile(layout.DisksFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	uuids := strings.Fields(string(text))
+	if slices.Contains(uuids, uuid) == listed {
+		return nil
+	}
+	if uuids = slices.DeleteFunc(uuids, func(u string) bool { return u == uuid }); listed {
+		uuids = append(uuids, uuid)
+	}
+	if err := durable.WriteFile(layout.DisksFile, []byte(strings.Join(append(uuids, ""), "\n")), 0o644); err != nil || keepInitramfs {
+		return err
+	}
+
+	for _, builder := range [][]string{{"update-initramfs", "-u"}, {"dracut", "--force"}} {
+		if _, err := exec.LookPath(builder[0]); err == nil {
+			cmd := exec.CommandContext(ctx, builder[0], builder[1:]...)
+			cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+			if err := cmd.Run(); err != nil {
+				return fmt.Errorf("%s failed (%w): run it again before you reboot", strings.Join(builder, " "), err)
+			}
+			return nil
+		}
+	}
+	note("neither update-initramfs nor dracut is here, so this has no effect at boot")
+	return nil
+}
