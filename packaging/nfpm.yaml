@@ -18,9 +18,6 @@ scripts:
   postinstall: packaging/hooks/postinst
   preremove: packaging/hooks/prerm
   postremove: packaging/hooks/postrm
-deb:
-  fields:
-    Built-Using: golang (= @GO_VERSION@)
 archlinux:
   scripts:
     postupgrade: packaging/hooks/postinst

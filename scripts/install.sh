@@ -12,6 +12,7 @@ receipt=$root/usr/libexec/keyprint/installed
 
 die() { echo "$*" >&2 && exit 1; }
 hook() { [ -n "$root" ] || sh "packaging/hooks/$1" "$2"; }
+shrink() { ! command -v strip >/dev/null || strip -R .comment --strip-unneeded "$1"; }
 
 pam_modules() {
 	for dir in "/usr/lib/$(uname -m)-linux-gnu" /usr/lib/*-linux-gnu* /usr/lib64 /usr/lib; do
@@ -25,12 +26,15 @@ put() {
 	new=$root$3.keyprint-new
 	mkdir -p "$(dirname "$new")"
 	case $1 in
-	program) install -m755 "$2" "$new" && strip -R .comment "$new" ;;
-	library) install -m644 "$2" "$new" && strip -R .comment --strip-unneeded "$new" ;;
+	program) install -m755 "$2" "$new"; shrink "$new" ;;
+	library) install -m644 "$2" "$new"; shrink "$new" ;;
 	data) install -m644 "$2" "$new" ;;
 	tree) if [ -x "$2" ]; then install -m755 "$2" "$new"; else install -m644 "$2" "$new"; fi ;;
 	link) ln -sfn "$(realpath -ms --relative-to="$(dirname "$3")" "$2")" "$new" ;;
-	config) [ -e "$root$3" ] || install -m644 "$2" "$root$3" && return ;;
+	config)
+		[ -e "$root$3" ] || install -m644 "$2" "$root$3"
+		return
+		;;
 	*) die "packaging/files has the unknown kind $1." ;;
 	esac
 	mv -fT "$new" "$root$3"

@@ -24,13 +24,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 DESTDIR=$work/root PAM_MODULES=$PAM_MODULES scripts/install.sh install
 rm "$work/root/usr/libexec/keyprint/installed"
+[ "$format" != deb ] || install -Dm644 packaging/lintian-overrides "$work/root/usr/share/lintian/overrides/keyprint"
 
 SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 VERSION=${VERSION:-0.1.0+git$(date -ud "@$SOURCE_DATE_EPOCH" +%Y%m%d%H%M%S)}
 ARCH=$(go env GOARCH)
 # The programs need the C library that they were linked with.
 GLIBC=$(objdump -p bin/keyprint* bin/*.so | sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)
-GO_VERSION=$(go env GOVERSION | sed 's/^go\([0-9.]*\).*/\1/')
 export SOURCE_DATE_EPOCH VERSION ARCH GLIBC
 
 gzip -9n >"$work/root/usr/share/doc/keyprint/changelog.gz" <<END
@@ -42,7 +42,7 @@ keyprint ($VERSION) unstable; urgency=medium
 END
 
 {
-	sed "s/@GO_VERSION@/$GO_VERSION/" packaging/nfpm.yaml
+	cat packaging/nfpm.yaml
 	echo contents:
 	find "$work/root" -mindepth 1 \
 		-type l -printf '  - {type: symlink, src: "%l", dst: "/%P"}\n' -o \

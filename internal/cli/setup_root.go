@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
+	"syscall"
 
 	"keyprint/internal/layout"
 )
@@ -43,6 +45,7 @@ func (s *setup) asRoot(ctx context.Context, step string) error {
 	if err != nil {
 		return err
 	}
+	defer startPolkitAgent(ctx)()
 	for _, elevator := range []string{"pkexec", "sudo"} {
 		cmd := exec.CommandContext(ctx, elevator, self, "setup", "--step="+step, "--from="+s.from)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
@@ -56,4 +59,27 @@ func (s *setup) asRoot(ctx context.Context, step string) error {
 		return nil
 	}
 	return errors.New("this needs root, and neither pkexec nor sudo gave it: run keyprint setup as root, with --user")
+}
+
+// startPolkitAgent lets polkit ask on the terminal where no desktop does.
+// The agent inside pkexec 122 fails every password with "No session for cookie".
+func startPolkitAgent(ctx context.Context) (stop func()) {
+	registered, notify, err := os.Pipe()
+	if err != nil {
+		return func() {}
+	}
+	defer registered.Close()
+	agent := exec.CommandContext(ctx, "pkttyagent", "--fallback", "--process", strconv.Itoa(os.Getpid()), "--notify-fd", "3")
+	agent.ExtraFiles = []*os.File{notify}
+	agent.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	err = agent.Start()
+	notify.Close()
+	if err != nil {
+		return func() {} // sudo is still left to try
+	}
+	_, _ = registered.Read(make([]byte, 1)) // the agent closes its end when it is ready
+	return func() {
+		_ = agent.Process.Signal(syscall.SIGTERM) // it may have ended
+		_ = agent.Wait()                          // the signal is its status
+	}
 }
