@@ -118,7 +118,7 @@ func TestAnInfraredFaceOpensNothingByDefault(t *testing.T) {
 	d.Camera.Swap("test:infrared")
 	d.Camera.BeInfrared()
 	frames := grey(d.own[:4]...)
-	_, err := d.EnrolOnCamera(face, frames[:3]...)
+	_, err := d.EnrolOnCamera(api.EnrolRequest{Trait: "face", Name: "1"}, frames[:3]...)
 	testenv.Must(t, err)
 	d.says("the policy does not let a face", unlock, frames[3])
 	d.Configure(`policy.infrared_face.login = "yes"`)

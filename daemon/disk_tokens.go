@@ -44,7 +44,7 @@ func (d *Daemon) SealDisk(ctx context.Context, c Caller, req api.DiskRequest, pi
 				pin = secret.Take(bytes.Clone(s.PIN))
 				defer pin.Wipe()
 			}
-			if cmp.Or(s.Next, s.Sealed).PIN && len(pin.Expose()) == 0 {
+			if cmp.Or(s.Next, s.Sealed).Secret.PIN && len(pin.Expose()) == 0 {
 				return api.NeedsPIN.Errorf("this volume has a PIN")
 			}
 		}
@@ -90,26 +90,27 @@ func (r *request) sealDisk(ctx context.Context, req api.DiskRequest, s *diskStat
 		return nil, nil, err
 	}
 
-	sealing := disk.Sealing{Rules: rules, Records: entries.Opened(), Place: tpm.Places(req.UUID)[0], PCRs: tpm.NoBoot(), PIN: pin}
-	if s.Sealed != nil && s.Sealed.Place == sealing.Place {
-		sealing.Place = tpm.Places(req.UUID)[1]
+	plan := disk.Sealing{Rules: rules, Records: entries.Opened(), Place: tpm.Places(req.UUID)[0], PCRs: tpm.NoBoot(), PIN: pin}
+	if s.Sealed != nil && s.Sealed.Secret.Place == plan.Place {
+		plan.Place = tpm.Places(req.UUID)[1]
 	}
 	if boot := r.Machine.Boot(); boot != nil {
-		sealing.PCRs = boot.PCRs
+		plan.PCRs = boot.PCRs
 	}
 	// Revocation goes by the one user whom the state names, so another's token cannot stay.
 	if s.Sealed != nil && s.UID != r.owner.UID {
-		if err := r.TPM.Revoke(ctx, s.Sealed.Place); err != nil {
+		if err := r.TPM.Revoke(ctx, s.Sealed.Secret.Place); err != nil {
 			return nil, nil, err
 		}
 	}
-	token, passphrase, err := disk.Seal(ctx, r.TPM, sealing)
+	token, passphrase, err := disk.Seal(ctx, r.TPM, plan)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	s.Device, s.User, s.UID, s.Boot = req.Device, r.owner.Name, r.owner.UID, lockout.Now().Boot
-	s.Next, s.NextEnrolments = &tpm.BootSecret{Public: token.Secret.Public, PIN: token.NeedsPIN(), Place: sealing.Place}, ids(used)
+	s.Device, s.User, s.UID = req.Device, r.owner.Name, r.owner.UID
+	s.Next = &sealing{token.Secret, ids(used), rules, lockout.Now().Boot}
+	s.Next.Secret.Private = nil
 	if slices.Contains(r.Machine.Encryption(), strings.ReplaceAll(req.UUID, "-", "")) {
 		// The oldest is the one that is certainly in the header.
 		if len(s.Passphrases) == maxKept {
@@ -131,14 +132,14 @@ func (d *Daemon) CommitDisk(ctx context.Context, c Caller, uuid string) error {
 			return api.Invalid.Errorf("no token of %s is waiting", uuid)
 		}
 		for _, place := range tpm.Places(uuid) {
-			if place == s.Next.Place {
+			if place == s.Next.Secret.Place {
 				continue
 			}
 			if err := d.TPM.Revoke(ctx, place); err != nil {
 				return err
 			}
 		}
-		s.Sealed, s.Enrolments, s.Next, s.NextEnrolments = s.Next, s.NextEnrolments, nil, nil
+		s.Sealed, s.Next = s.Next, nil
 		s.Passphrases = s.Passphrases[max(len(s.Passphrases)-1, 0):]
 		d.Log.Info("sealed a disk", "USER", s.User, "DISK", uuid, "CALLER_UID", c.UID)
 		return d.putAside(ctx, diskOwner, diskKind, uuid, s)
@@ -170,7 +171,7 @@ func (d *Daemon) TestDisk(ctx context.Context, c Caller, uuid string, sealed []b
 		if err == nil && state == api.DiskRevoked {
 			err = fmt.Errorf("%s: run keyprint luks add", detail)
 		}
-		if err == nil && (s.Sealed == nil || !bytes.Equal(s.Sealed.Public, token.Secret.Public)) {
+		if err == nil && (s.Sealed == nil || !bytes.Equal(s.Sealed.Secret.Public, token.Secret.Public)) {
 			err = errors.New("the token in the header is not the current one: run keyprint luks reseal")
 		}
 		req.User, action = s.User, s.action()

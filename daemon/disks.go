@@ -7,12 +7,14 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"keyprint/daemon/config"
 	"keyprint/daemon/lockout"
 	"keyprint/internal/api"
+	"keyprint/internal/disk"
 	"keyprint/internal/store"
 	"keyprint/tpm"
 )
@@ -28,18 +30,25 @@ type diskState struct {
 	Device string `cbor:"1,keyasint"`
 	User   string `cbor:"2,keyasint"`
 	UID    uint32 `cbor:"3,keyasint"`
-	// Sealed is the secret of the token in the header, without its private part.
-	// Next is that of one that may or may not be there yet.
-	Sealed *tpm.BootSecret `cbor:"4,keyasint"`
-	Next   *tpm.BootSecret `cbor:"5,keyasint"`
-	// Enrolments are the IDs in Sealed, and NextEnrolments those in Next.
-	Enrolments     []string `cbor:"6,keyasint"`
-	NextEnrolments []string `cbor:"7,keyasint"`
-	Boot           [36]byte `cbor:"8,keyasint"` // in which it was sealed
+	// Sealed is the token in the header. Next is one that may or may not be there yet.
+	Sealed *sealing `cbor:"4,keyasint"`
+	Next   *sealing `cbor:"5,keyasint"`
 	// Passphrases and PIN let a reseal run by itself. They are kept only if
 	// this state lies on that very volume, where they open nothing that is not open already.
-	Passphrases [][]byte `cbor:"9,keyasint"`
-	PIN         []byte   `cbor:"10,keyasint"`
+	Passphrases [][]byte `cbor:"6,keyasint"`
+	PIN         []byte   `cbor:"7,keyasint"`
+}
+
+// A sealing is what the daemon remembers of a token.
+type sealing struct {
+	Secret     tpm.BootSecret `cbor:"1,keyasint"` // without its private part
+	Enrolments []string       `cbor:"2,keyasint"`
+	Rules      disk.Rules     `cbor:"3,keyasint"`
+	Boot       [36]byte       `cbor:"4,keyasint"` // the ID of the boot in which it was made
+}
+
+func (s *sealing) holdsAny(ids []string) bool {
+	return s != nil && slices.ContainsFunc(s.Enrolments, func(id string) bool { return slices.Contains(ids, id) })
 }
 
 func (s *diskState) wipe() {
@@ -50,7 +59,7 @@ func (s *diskState) wipe() {
 }
 
 func (s *diskState) action() config.Action {
-	if s.Sealed != nil && s.Sealed.PIN {
+	if s.Sealed != nil && s.Sealed.Secret.PIN {
 		return config.DiskWithPIN
 	}
 	return config.Disk
@@ -115,25 +124,25 @@ func (d *Daemon) judgeDisk(ctx context.Context, c Caller, s *diskState) (state, 
 	case s.Next != nil:
 		return api.DiskStale, "a change was interrupted", nil
 	}
-	if held, err := d.TPM.Holds(ctx, s.Sealed.Place); !held {
+	if held, err := d.TPM.Holds(ctx, s.Sealed.Secret.Place); !held {
 		return api.DiskRevoked, "an enrolment was removed or replaced", err
 	}
 	r, err := d.begin(c, store.Owner{Name: s.User, UID: s.UID})
 	if err != nil {
 		return "", "", err
 	}
-	_, used, _ := r.allowed(s.action()) // if there are too few, the reseal says so
+	rules, used, _ := r.allowed(s.action()) // if there are too few, the reseal says so
 	switch boot := d.Machine.Boot(); {
-	case !slices.Equal(s.Enrolments, ids(used)):
+	case !slices.Equal(s.Sealed.Enrolments, ids(used)) || !reflect.DeepEqual(s.Sealed.Rules, rules):
 		return api.DiskStale, "the enrolments or the policy changed", nil
 	case boot == nil:
 		return api.DiskWaiting, "this boot ran without keyprint: boot again, and type the passphrase", nil
-	case !s.Sealed.Fits(boot.PCRs):
+	case !s.Sealed.Secret.Fits(boot.PCRs):
 		return api.DiskStale, "it is not sealed to this kernel, initramfs and firmware", nil
-	case boot.Failed && s.Boot != lockout.Now().Boot:
+	case boot.Failed && s.Sealed.Boot != lockout.Now().Boot:
 		return api.DiskStale, "attempts failed at boot", nil
 	}
-	return api.DiskReady, "opens with " + strings.Join(s.Enrolments, ", "), nil
+	return api.DiskReady, "opens with " + strings.Join(s.Sealed.Enrolments, ", "), nil
 }
 
 // ForgetDisk revokes every token of a volume.
@@ -165,7 +174,7 @@ func (r *request) withdrawFromDisks(ctx context.Context, going []string, change 
 			continue
 		}
 		concerned = true
-		if slices.ContainsFunc(slices.Concat(s.Enrolments, s.NextEnrolments), func(id string) bool { return slices.Contains(going, id) }) {
+		if s.Sealed.holdsAny(going) || s.Next.holdsAny(going) {
 			if err := r.revokeDisk(ctx, uuid); err != nil {
 				return fmt.Errorf("nothing was changed, because its way into a disk could not be revoked: %w", err)
 			}

@@ -50,6 +50,7 @@ func (d *Daemon) StorePassword(ctx context.Context, c Caller, user string, passw
 	if err := r.requireSafeKeeping(); err != nil {
 		return err
 	}
+	// An empty password opens nothing, whatever would accept it.
 	if len(password.Expose()) == 0 {
 		return api.WrongPassword.Errorf("this needs the password of %s", r.owner.Name)
 	}
@@ -81,7 +82,7 @@ func (r *request) requireSafeKeeping() error {
 
 // refreshPassword stores a password that has been checked, if the user asked for that.
 func (r *request) refreshPassword(ctx context.Context, password *secret.Bytes) error {
-	if r.keyring() == api.KeyringOff {
+	if r.keyring() == api.KeyringOff || len(password.Expose()) == 0 {
 		return nil
 	}
 	if err := r.requireSafeKeeping(); err != nil {

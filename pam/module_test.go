@@ -222,3 +222,28 @@ func TestSudosPromptNamesTheCommand(t *testing.T) {
 	m.Palm.Feed()
 	m.shows(m.login(cmd, unavailable), "sudo \ufffd[2J sudo "+m.User+": show your palm", 1)
 }
+
+func TestAMatchHandsTheStoredPasswordToLaterModules(t *testing.T) {
+	m := enrolled(t)
+	// The last line stands for a keyring, which the jump must not skip.
+	stack := func(args string) string {
+		return m.rule("[success=1 default=ignore]", "mode=now timeout=60 "+args) + "auth requisite pam_deny.so\nauth required pam_permit.so\n" + m.PasswordRule()
+	}
+	testenv.Must(t, m.StorePassword(t.Context(), rig.Root(), "", rig.Secret(t, rig.Password), true))
+	for args, want := range map[string]int{"keyring": success, "": wrong} {
+		m.Stack("login", stack(args))
+		m.Palm.Feed(rig.Probe(1))
+		m.shows(m.login(m.command(), want, "typed"), "orrect", 0)
+	}
+
+	// pam_new stands for pam_unix, which would change this machine's own password.
+	testenv.Write(t, m.Dir.In("check-password"), "#!/bin/sh\n[ \"$(tr -d '\\0')\" = changed ]\n")
+	m.Stack("login", "password required "+m.Dir.In("pam_new.so")+"\n"+strings.Replace(m.rule("optional", ""), "auth", "password", 1))
+	if out, err := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o", m.Dir.In("pam_new.so"), "testdata/pam_new.c", "-lpam").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	m.login(m.command("passwd"), success, "changed", "changed")
+	m.Stack("login", stack("keyring"))
+	m.Palm.Feed(rig.Probe(1))
+	m.shows(m.login(m.command(), success), "Password", 0)
+}

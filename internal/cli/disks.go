@@ -28,18 +28,17 @@ type disks struct{ *dbus.Client }
 
 func withDisks(run func(ctx context.Context, d disks, args []string) error) func(*cobra.Command, []string) error {
 	return withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
-		if os.Geteuid() != 0 && layout.CurrentSandbox() == "" {
-			return errors.New("only root may look after disks: run it with sudo")
-		}
-		return locked(func() error { return run(ctx, disks{c}, args) })
+		return asRoot(func() error { return run(ctx, disks{c}, args) })
 	})
 }
 
-// locked keeps the reseal service and a person from changing a header at once.
-func locked(f func() error) error {
+// asRoot also keeps the reseal service and a person from changing a header at once.
+func asRoot(f func() error) error {
 	path := "/run/keyprint-luks.lock"
 	if s := layout.CurrentSandbox(); s != "" {
 		path = s.In("luks.lock")
+	} else if os.Geteuid() != 0 {
+		return errors.New("only root may look after disks: run it with sudo")
 	}
 	lock, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
@@ -158,8 +157,8 @@ func (d disks) install(ctx context.Context, volume luks.Volume, req api.DiskRequ
 	return d.CommitDisk(ctx, req.UUID)
 }
 
-// tidy reseals what needs it and can be without asking. From a revoked volume
-// that cannot, it takes the dead keyslot away.
+// tidy reseals what needs it and can be without asking. It takes keyprint off
+// a volume that it no longer can open, or that the policy no longer lets it open.
 func (d disks) tidy(ctx context.Context) error {
 	list, err := d.list(ctx)
 	for _, disk := range list {
@@ -167,8 +166,8 @@ func (d disks) tidy(ctx context.Context) error {
 			continue
 		}
 		_, failed := d.reseal(ctx, disk.Device, false)
-		if failed != nil && disk.State == api.DiskRevoked {
-			if _, failed = d.remove(ctx, disk.Device, true); failed == nil {
+		if errors.Is(failed, api.NotEnrolled) || failed != nil && disk.State == api.DiskRevoked {
+			if _, failed = removeDisk(ctx, disk.Device, d.ForgetDisk, true); failed == nil {
 				note(fmt.Sprintf("keyprint no longer opens %s, since %s: keyprint luks add puts that right", disk.Device, disk.Detail))
 			}
 		}
@@ -177,29 +176,46 @@ func (d disks) tidy(ctx context.Context) error {
 	return err
 }
 
-// removeEach takes no devices to mean all.
-func (d disks) removeEach(ctx context.Context, devices []string, keepInitramfs bool) (removed []string, err error) {
+// removeDisks takes no devices to mean all. It works without the daemon, as it
+// must when the package is purged.
+func removeDisks(ctx context.Context, devices []string, keepInitramfs bool) (removed []string, err error) {
+	known := map[string]string{} // UUID to device
+	for _, uuid := range listedForBoot() {
+		known[uuid] = byUUID(uuid)
+	}
+	forget := func(_ context.Context, uuid string) error {
+		note("the daemon is not running, so a backup of the header of " + uuid + " may still work until keyprint is purged")
+		return nil
+	}
+	if c, down := dial(ctx); down == nil {
+		defer c.Close()
+		forget = c.ForgetDisk
+		var list []api.Disk
+		list, err = disks{c}.list(ctx)
+		for _, disk := range list {
+			known[disk.UUID] = disk.Device
+		}
+	}
+
 	removed = []string{}
 	if len(devices) == 0 {
-		list, failed := d.list(ctx)
-		err = failed
-		for _, disk := range list {
-			if _, gone := os.Stat(disk.Device); gone == nil {
-				devices = append(devices, disk.Device)
-			} else {
-				removed = append(removed, disk.UUID)
-				err = errors.Join(err, d.ForgetDisk(ctx, disk.UUID), listForBoot(ctx, disk.Device, disk.UUID, false, keepInitramfs))
+		for uuid, device := range known {
+			if _, gone := os.Stat(device); gone == nil {
+				devices = append(devices, device)
+				continue
 			}
+			removed = append(removed, uuid)
+			err = errors.Join(err, forget(ctx, uuid), listForBoot(ctx, device, uuid, false, keepInitramfs))
 		}
 	}
 	for _, device := range devices {
-		uuid, failed := d.remove(ctx, device, keepInitramfs)
+		uuid, failed := removeDisk(ctx, device, forget, keepInitramfs)
 		removed, err = append(removed, uuid), errors.Join(err, failed)
 	}
 	return removed, err
 }
 
-func (d disks) remove(ctx context.Context, device string, keepInitramfs bool) (uuid string, err error) {
+func removeDisk(ctx context.Context, device string, forget func(context.Context, string) error, keepInitramfs bool) (uuid string, err error) {
 	volume := luks.Volume(device)
 	h, err := volume.Header(ctx)
 	if err != nil {
@@ -209,7 +225,7 @@ func (d disks) remove(ctx context.Context, device string, keepInitramfs bool) (u
 		return "", err
 	}
 	// A dead TPM must not keep the keyslot there.
-	return h.UUID, errors.Join(d.ForgetDisk(ctx, h.UUID), volume.Remove(ctx), listForBoot(ctx, device, h.UUID, false, keepInitramfs))
+	return h.UUID, errors.Join(forget(ctx, h.UUID), volume.Remove(ctx), listForBoot(ctx, device, h.UUID, false, keepInitramfs))
 }
 
 // askPassphrase proves that the user has a way in that does not depend on keyprint.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,17 +13,21 @@ import (
 	"keyprint/internal/layout"
 )
 
+func listedForBoot() []string {
+	if layout.CurrentSandbox() != "" {
+		return nil
+	}
+	text, _ := os.ReadFile(layout.DisksFile) // most machines have none
+	return strings.Fields(string(text))
+}
+
 // listForBoot puts a volume on, or takes it off, the list that the initramfs
 // hooks read, and rebuilds the initramfs if that changed the list.
 func listForBoot(ctx context.Context, device, uuid string, listed, keepInitramfs bool) error {
 	if info, err := os.Stat(device); layout.CurrentSandbox() != "" || listed && (err != nil || info.Mode()&fs.ModeDevice == 0) {
 		return nil //nolint:nilerr // nothing boots from a file
 	}
-	text, err := os.ReadFile(layout.DisksFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	uuids := strings.Fields(string(text))
+	uuids := listedForBoot()
 	if slices.Contains(uuids, uuid) == listed {
 		return nil
 	}

@@ -49,8 +49,12 @@ func (a *app) luks() *cobra.Command {
 		Args: needs(func(cmd *cobra.Command, args []string) error {
 			return cobra.ExactArgs(map[bool]int{false: 1}[all])(cmd, args)
 		}),
-		RunE: withDisks(func(ctx context.Context, d disks, args []string) error {
-			removed, err := d.removeEach(ctx, args, keepInitramfs)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var removed []string
+			err := asRoot(func() (err error) {
+				removed, err = removeDisks(cmd.Context(), args, keepInitramfs)
+				return err
+			})
 			if err != nil {
 				return err
 			}
@@ -59,7 +63,7 @@ func (a *app) luks() *cobra.Command {
 					say("keyprint no longer opens %s.", uuid)
 				}
 			})
-		}),
+		},
 	}
 	remove.Flags().BoolVar(&all, "all", false, "from every volume")
 	for _, c := range []*cobra.Command{add, remove} {
@@ -179,7 +183,7 @@ func aroundEnrolments(ctx context.Context, c *dbus.Client, change func() error) 
 	if err := change(); err != nil || len(list) == 0 {
 		return err
 	}
-	if err := locked(func() error { return d.tidy(ctx) }); err != nil {
+	if err := asRoot(func() error { return d.tidy(ctx) }); err != nil {
 		note(err.Error())
 	}
 	return nil

@@ -10,10 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"os/exec"
-	"path/filepath"
 	"reflect"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -143,22 +140,11 @@ func TestLargestRecordFitsALUKS2Token(t *testing.T) {
 	_, err := (&Open{Secret: secret.Random(KeySize), Helper: secret.New(MaxSize)}).Seal(make(MasterKey, KeySize))
 	testenv.Says(t, err, "the limit is 4096")
 
-	disk := filepath.Join(t.TempDir(), "disk")
-	testenv.Must(t, exec.Command("truncate", "-s", "20M", disk).Run())
-	cryptsetup := func(stdin string, args ...string) string {
-		cmd := exec.Command("sh", append([]string{"-c", `PATH=$PATH:/usr/sbin:/sbin exec cryptsetup --disable-locks "$@"`, "sh"}, args...)...)
-		cmd.Stdin = strings.NewReader(stdin)
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("cryptsetup: %v: %s", err, out)
-		}
-		return string(out)
-	}
+	volume := testenv.NewVolume(t)
 	largest := base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{0xff}, MaxSize))
-	cryptsetup("passphrase", "luksFormat", "-q", "--pbkdf=pbkdf2", "--pbkdf-force-iterations=1000", disk, "-")
-	cryptsetup(fmt.Sprintf(`{"type":"keyprint","keyslots":["0"],"record":%q}`, largest), "token", "import", disk)
+	testenv.Cryptsetup(t, fmt.Sprintf(`{"type":"keyprint","keyslots":["0"],"record":%q}`, largest), "token", "import", volume)
 	var token struct{ Record string }
-	testenv.Must(t, json.Unmarshal([]byte(cryptsetup("", "token", "export", "--token-id=0", disk)), &token))
+	testenv.Must(t, json.Unmarshal([]byte(testenv.Cryptsetup(t, "", "token", "export", "--token-id=0", volume)), &token))
 	testenv.Equal(t, "the token's record", token.Record, largest)
 }
 

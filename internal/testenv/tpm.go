@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -19,6 +21,7 @@ type TPM struct {
 	Direct transport.TPM
 
 	dir      string
+	stop     func()
 	mu       sync.Mutex
 	commands int
 	wire     bytes.Buffer
@@ -29,12 +32,37 @@ type TPM struct {
 func NewTPM(tb testing.TB) *TPM {
 	tb.Helper()
 	t := &TPM{dir: Dir(tb)}
+	t.start(tb)
+	return t
+}
+
+func (t *TPM) start(tb testing.TB) {
 	server, err := swtpm.Start(tb.Context(), t.dir)
 	Must(tb, err)
 	tb.Cleanup(server.Stop)
+	t.stop = server.Stop
 	t.Direct, err = linuxudstpm.Open(swtpm.Socket(t.dir))
 	Must(tb, err)
-	return t
+}
+
+// Reboot resets the PCRs. While the TPM is off, meanwhile may read or replace its state file.
+func (t *TPM) Reboot(tb testing.TB, meanwhile ...func(stateFile string)) {
+	tb.Helper()
+	_, err := tpm2.Shutdown{ShutdownType: tpm2.TPMSUClear}.Execute(t.Direct)
+	Must(tb, err)
+	t.stop()
+	for _, f := range meanwhile {
+		f(filepath.Join(t.dir, "tpm2-00.permall"))
+	}
+	Must(tb, os.Remove(swtpm.Socket(t.dir)))
+	t.start(tb)
+}
+
+// Measure extends a PCR, as a boot loader would.
+func (t *TPM) Measure(tb testing.TB, pcr int, what string) {
+	tb.Helper()
+	_, err := tpm2.PCREvent{PCRHandle: tpm2.TPMHandle(pcr), EventData: tpm2.TPM2BEvent{Buffer: []byte(what)}}.Execute(t.Direct)
+	Must(tb, err)
 }
 
 // Chip returns a new connection, as a daemon that has just started has.

@@ -37,7 +37,9 @@ int main(int argc, char **argv)
 	if (strcmp(habit, "forks") == 0 && fork() != 0)
 		return wait(&status) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : 101;
 
-	if (strcmp(habit, "threads") != 0)
+	if (strcmp(habit, "passwd") == 0)
+		result = pam_chauthtok(pamh, 0);
+	else if (strcmp(habit, "threads") != 0)
 		authenticate(NULL);
 	else if (pthread_create(&thread, NULL, authenticate, NULL) != 0 || pthread_join(thread, NULL) != 0)
 		return 102;
