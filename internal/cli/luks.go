@@ -21,7 +21,7 @@ func (a *app) luks() *cobra.Command {
 		Short: "Open an encrypted disk at boot (root only)",
 		Long:  "keyprint adds a keyslot of its own to a LUKS2 volume. Your passphrase always works.",
 		Args:  needs(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			return errors.New("usage: keyprint luks add|list|test|reseal|remove")
 		},
 	}
