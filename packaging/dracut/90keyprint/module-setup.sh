@@ -12,7 +12,7 @@ depends() {
 
 installkernel() {
 	# The camera may be unplugged while the initramfs is built.
-	hostonly='' instmods =drivers/char/tpm uvcvideo xhci-pci xhci-plat-hcd ehci-pci
+	hostonly='' instmods '=drivers/char/tpm' uvcvideo xhci-pci xhci-plat-hcd ehci-pci
 }
 
 install() {
