@@ -134,3 +134,11 @@ func TestExtendingMovesTheTemplateTowardsTheNewSamples(t *testing.T) {
 	testenv.Equal(t, "after, it matches", trait.Recognises(extended, sample(0.6), 1), true)
 	testenv.Equal(t, "and so does the first", trait.Recognises(extended, sample(1), 1), true)
 }
+
+func TestAHandMustBeAboutAsNearAsTheFace(t *testing.T) {
+	square := func(side int) sighting { return sighting{sample: &models.Sample{Box: image.Rect(0, 0, side, side)}} }
+	for hand, want := range map[int]error{99: errDistantHand, 100: nil, 400: nil} {
+		seen := observation{Face: square(200), RaisedHand: square(hand)}
+		testenv.Equal(t, "the hint", seen.lacks(Way{Face, RaisedHand}), want)
+	}
+}
