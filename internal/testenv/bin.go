@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -43,7 +44,12 @@ func Must(tb testing.TB, err error) {
 func Write(tb testing.TB, path, text string) {
 	tb.Helper()
 	Must(tb, os.MkdirAll(filepath.Dir(path), 0o700))
-	Must(tb, os.WriteFile(path, []byte(text), 0o700))
+	if !strings.HasPrefix(text, "#!") {
+		Must(tb, os.WriteFile(path, []byte(text), 0o700))
+		return
+	}
+	// A script would not run while a parallel test's child still had it open for writing.
+	Must(tb, exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod 700 "$0"`, path, text).Run())
 }
 
 // Read returns a file's content.
