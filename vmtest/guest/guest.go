@@ -53,6 +53,12 @@ func New(tb testing.TB) *Guest {
 	if _, err := os.Stat(image); err != nil {
 		tb.Fatalf("%v: run scripts/guest.sh", err)
 	}
+	return NewFrom(tb, image)
+}
+
+// NewFrom is New with another disk image, which it leaves unchanged.
+func NewFrom(tb testing.TB, image string) *Guest {
+	tb.Helper()
 	g := &Guest{tb: tb, dir: testenv.Dir(tb)}
 	g.host("qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", image, "disk.qcow2")
 	g.host("cp", firmwareVars, "vars.fd")
