@@ -193,7 +193,9 @@ func (l *laptop) enrol(trait string, v view) {
 // keyslot returns the number and the salt of keyprint's keyslot, once no reseal is due.
 func (l *laptop) keyslot() string {
 	l.t.Helper()
-	contains(l.t, l.Run("keyprint luks list; journalctl -b -u keyprint-reseal"), "is ready")
+	if state := l.Run("systemctl start keyprintd; keyprint luks list"); !strings.Contains(state, "is ready") {
+		l.t.Fatal(state, l.Run("journalctl -b -u keyprint-reseal -u keyprintd"))
+	}
 	slots := strings.Split(strings.TrimSpace(l.Run("cryptsetup luksDump "+rootVolume+
 		` | awk '/^Tokens/ {exit} /: luks2$/ {slot = $1} /Salt:/ {$1 = slot; print}'`)), "\n")
 	if len(slots) != 2 || !strings.HasPrefix(slots[0], "0:") {

@@ -130,6 +130,7 @@ func TestDiskFromScratch(t *testing.T) {
 		l.hears(bootChanged)
 		l.typePassphrase(entry)
 		l.arrive()
+		l.keyslot()
 		l.Shutdown()
 
 		l.start("the passphrase at the PIN's prompt", entry, noView)
@@ -164,6 +165,9 @@ func TestDiskShells(t *testing.T) {
 	l := newLaptop(t, buildLaptopImage(t))
 	doorIsClosed := func(entry bootEntry, prompt string) {
 		l.start("a shell", entry, noView)
+		if entry == dracutShell {
+			l.typeAt("press Control-D to continue", "")
+		}
 		l.Console.Expect(prompt)
 		l.Console.Type(readDoor)
 		testenv.Equal(t, "the door is open", strings.Contains(l.Console.Expect("[0-9A-F]{64}"), openDoor), false)

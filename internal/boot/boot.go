@@ -77,14 +77,13 @@ type System struct {
 	Limits  Limits
 }
 
-// await reports whether something happened before ctx ended. It looks at least once.
-func await(ctx context.Context, happened func() bool) bool {
+// await waits until something has happened or ctx ends. It looks at least once.
+func await(ctx context.Context, happened func() bool) {
 	for !happened() {
 		if !sleep(ctx, pollPace) {
-			return false
+			return
 		}
 	}
-	return true
 }
 
 // sleep reports false if ctx ended first.
