@@ -35,8 +35,11 @@ func installPackage(t *testing.T, g *guest.Guest) {
 }
 
 // allowForEmulation lengthens the timeouts in a PAM file, since emulated models take seconds over each frame.
-func allowForEmulation(g *guest.Guest, file string) {
-	if !guest.KVM() {
-		g.Run(`sed -i '/^auth.*pam_keyprint/{/mode=reset\|timeout=/!s/$/ timeout=60/}' ` + file)
+func allowForEmulation(g *guest.Guest, file string) { g.Run(emulationEdit(file)) }
+
+func emulationEdit(file string) string {
+	if guest.KVM() {
+		return "true"
 	}
+	return `sed -i '/^auth.*pam_keyprint/{/mode=reset\|timeout=/!s/$/ timeout=60/}' ` + file
 }
