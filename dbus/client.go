@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// Patience is how long the bus or the daemon may take to start or to
-	// answer a ping. A hung daemon costs the user this much and no more.
-	Patience = 2 * time.Second
+	// How long the bus or the daemon may take to start, or to answer a ping. At
+	// a login that is all that a hung daemon costs. A command can outwait a busy boot.
+	LoginPatience   = 2 * time.Second
+	CommandPatience = 20 * time.Second
 
 	pingInterval = 500 * time.Millisecond
 	// overrun is how long after its own timeout an attempt's reply may come.
@@ -32,18 +33,19 @@ type Client struct {
 	// Preview is too, for an enrolment that asks for it.
 	Preview func(api.Preview)
 
-	conn    *dbus.Conn
-	daemon  dbus.BusObject
-	signals chan *dbus.Signal
+	patience time.Duration
+	conn     *dbus.Conn
+	daemon   dbus.BusObject
+	signals  chan *dbus.Signal
 }
 
 // Dial starts the daemon if need be, and refuses it unless that uid runs it.
 // Calls then go to that very connection, whoever takes the name later.
-func Dial(ctx context.Context, address string, owner uint32) (*Client, error) {
-	c := &Client{signals: make(chan *dbus.Signal, 256)}
+func Dial(ctx context.Context, address string, owner uint32, patience time.Duration) (*Client, error) {
+	c := &Client{patience: patience, signals: make(chan *dbus.Signal, 256)}
 	// The handshake with the bus heeds no context, so a timer ends the connection.
 	life, end := context.WithCancel(ctx)
-	timer := time.AfterFunc(Patience, end)
+	timer := time.AfterFunc(patience, end)
 	err := c.connect(life, address, owner)
 	if !timer.Stop() {
 		err = errHung
@@ -140,7 +142,7 @@ func (c *Client) call(ctx context.Context, method string, args []any, results ..
 	call := c.daemon.Go(Name+"."+method, 0, nil, args...)
 	tick := time.NewTicker(pingInterval)
 	defer tick.Stop()
-	pongs := make(chan *dbus.Call, Patience/pingInterval)
+	pongs := make(chan *dbus.Call, c.patience/pingInterval)
 	heard := time.Now()
 	for signals := c.signals; ; {
 		select {
@@ -152,7 +154,7 @@ func (c *Client) call(ctx context.Context, method string, args []any, results ..
 		case <-pongs:
 			heard = time.Now()
 		case <-tick.C:
-			if time.Since(heard) >= Patience-pingInterval/2 {
+			if time.Since(heard) >= c.patience-pingInterval/2 {
 				return errHung
 			}
 			c.daemon.Go("org.freedesktop.DBus.Peer.Ping", 0, pongs)

@@ -22,7 +22,7 @@ var patient = api.Request{Timeout: api.MaxTimeout}
 
 func dial(t *testing.T, r *rig.Rig) *dbus.Client {
 	t.Helper()
-	c, err := dbus.Dial(t.Context(), r.Dir.Bus(), uint32(os.Geteuid()))
+	c, err := dbus.Dial(t.Context(), r.Dir.Bus(), uint32(os.Geteuid()), dbus.CommandPatience)
 	testenv.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c
@@ -99,7 +99,7 @@ func TestTheCallerIsWhoTheBusSays(t *testing.T) {
 
 func TestOnlyTheExpectedOwnerIsBelieved(t *testing.T) {
 	r := served(t)
-	_, err := dbus.Dial(t.Context(), r.Dir.Bus(), uint32(os.Geteuid())+1)
+	_, err := dbus.Dial(t.Context(), r.Dir.Bus(), uint32(os.Geteuid())+1, dbus.CommandPatience)
 	testenv.Says(t, err, "is not believed")
 }
 

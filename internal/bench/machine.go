@@ -115,7 +115,7 @@ func (m *machine) viaPAM() (bool, error) {
 }
 
 func (m *machine) viaDBus() (bool, error) {
-	c, err := dbus.Dial(m.ctx, m.Bus(), uint32(os.Geteuid()))
+	c, err := dbus.Dial(m.ctx, m.Bus(), uint32(os.Geteuid()), dbus.LoginPatience)
 	if err != nil {
 		return false, err
 	}

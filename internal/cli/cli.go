@@ -83,9 +83,9 @@ func (a *app) subject() string {
 
 func dial(ctx context.Context) (*dbus.Client, error) {
 	if s := layout.CurrentSandbox(); s != "" {
-		return dbus.Dial(ctx, s.Bus(), uint32(os.Geteuid()))
+		return dbus.Dial(ctx, s.Bus(), uint32(os.Geteuid()), dbus.CommandPatience)
 	}
-	return dbus.Dial(ctx, dbus.SystemBus, 0)
+	return dbus.Dial(ctx, dbus.SystemBus, 0, dbus.CommandPatience)
 }
 
 // withDaemon makes a command's body from one that needs a connection.

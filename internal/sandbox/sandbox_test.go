@@ -12,7 +12,7 @@ import (
 )
 
 func TestOnlyTheSandboxLinksItsShortcuts(t *testing.T) {
-	for program, links := range map[string]bool{"keyprintd": false, "keyprint-pam": false, "keyprint": false, "keyprint-sandbox": true} {
+	for program, links := range map[string]bool{"keyprintd": false, "keyprint-pam": false, "keyprint": false, "keyprint-boot": false, "keyprint-sandbox": true} {
 		deps, err := exec.Command("go", "list", "-deps", "keyprint/cmd/"+program).Output()
 		testenv.Must(t, err)
 		for _, shortcut := range []string{"keyprint/internal/sandbox", "keyprint/sensors/feed", "keyprint/tpm/swtpm"} {

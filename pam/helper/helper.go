@@ -97,7 +97,7 @@ func (h *helper) ask() (matched bool, err error) {
 		cancel()
 	}()
 
-	client, err := dbus.Dial(ctx, cmp.Or(h.bus, dbus.SystemBus), uint32(h.owner))
+	client, err := dbus.Dial(ctx, cmp.Or(h.bus, dbus.SystemBus), uint32(h.owner), dbus.LoginPatience)
 	if err != nil {
 		return false, err
 	}
