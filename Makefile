@@ -42,8 +42,8 @@ deb rpm: dist
 arch: dist
 	@scripts/package.sh archlinux
 
-# Under sudo it installs what make dist built, since root's PATH often has no Go.
-install: $(if $(SUDO_USER),,dist)
+# Under sudo it installs what make dist has built, since root's PATH often has no Go.
+install: $(if $(and $(SUDO_USER),$(wildcard build/share)),,dist)
 	@DESTDIR='$(DESTDIR)' scripts/install.sh install
 
 uninstall purge:

@@ -45,7 +45,7 @@ put() {
 listed() {
 	sed -e '/^#/d' -e '/^$/d' -e "s|@PAM@|$pam|g" packaging/files | while read -r kind from to; do
 		case $kind:$to in
-		tree:*) [ ! -d "$from" ] || find "$from" -type f -printf "tree %p $to/%P\n" ;;
+		tree:*) find "$from" -type f -printf "tree %p $to/%P\n" 2>/dev/null || echo "tree $from $to" ;;
 		*/) for file in $from; do echo "$kind $file $to${file##*/}"; done ;;
 		*) echo "$kind $from $to" ;;
 		esac

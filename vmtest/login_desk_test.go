@@ -49,8 +49,7 @@ func (d desk) furnish() {
 	d.g.Copy(locker, "/usr/local/bin/locker")
 	d.g.Copy(testenv.Shared(d.t, "models"), "/srv/models")
 	d.g.Copy(d.scenes(), "/root/scenes")
-	addUser(d.g, "owner")
-	d.root(`usermod -aG sudo owner
+	d.root(`useradd -m -G sudo owner; echo 'owner:` + password + `' | chpasswd
 		echo 'Defaults timestamp_timeout=0, !lecture' >/etc/sudoers.d/always-ask
 		sed -i 's/^LOGIN_TIMEOUT.*/LOGIN_TIMEOUT 600/' /etc/login.defs
 		modprobe v4l2loopback`)
@@ -136,14 +135,12 @@ func (d desk) start(command string) {
 }
 
 // ends waits for the command, and checks its status and what it showed.
-func (d desk) ends(status string, phrases ...string) string {
+func (d desk) ends(status string, phrases ...string) {
 	d.t.Helper()
-	screen := d.sees(`status \d+\.`)
-	contains(d.t, screen, append(phrases, "status "+status+".")...)
-	return screen
+	contains(d.t, d.sees(`status \d+\.`), append(phrases, "status "+status+".")...)
 }
 
-// answer types the password once it is asked for.
+// answer types a reply once it is asked for.
 func (d desk) answer(prompt, text string) {
 	d.t.Helper()
 	d.sees(prompt)
@@ -169,10 +166,10 @@ func (d desk) arrived() {
 }
 
 // logInByPassword never waits for the sensor, as a user who types at once would not.
-func (d desk) logInByPassword(text string) {
+func (d desk) logInByPassword() {
 	d.t.Helper()
 	d.greet()
-	d.answer("Password:", text)
+	d.answer("Password:", password)
 	d.arrived()
 }
 
@@ -180,7 +177,7 @@ func (d desk) logInByPassword(text string) {
 func (d desk) passwordWorks() {
 	d.t.Helper()
 	d.show(sceneImpostor)
-	d.logInByPassword(password)
+	d.logInByPassword()
 	d.start("sudo id")
 	d.answer("(?i)password( for owner)?:", password)
 	d.ends("0", "uid=0(root)")

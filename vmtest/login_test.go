@@ -31,7 +31,7 @@ func (d desk) pkexec() {
 	d.show(sceneRaised)
 	d.greet()
 	d.arrived()
-	// The agent inside pkexec 122 fails whatever PAM says, so this uses polkit's other one.
+	// The agent inside pkexec 122 fails even a right password, so this uses polkit's other one.
 	d.start(`sh -c 'agent=$(pkttyagent --process $$ --notify-fd 3 3>&1 >/dev/tty & echo $!); pkexec id; s=$?; kill $agent; exit $s'`)
 	d.ends("0", "uid=0(root)")
 }
@@ -137,7 +137,7 @@ func (d desk) prepareKeyring() {
 		mount /dev/mapper/state /var/lib/keyprint
 		printf 'auth optional pam_gnome_keyring.so\nsession optional pam_gnome_keyring.so auto_start\n' >>/etc/pam.d/login`)
 	// This makes the login keyring, which gnome-keyring serves only from the next login on.
-	d.logInByPassword(password)
+	d.logInByPassword()
 }
 
 func (d desk) keyring() {
@@ -149,7 +149,7 @@ func (d desk) keyring() {
 		d.arrived()
 	}
 	d.show(sceneImpostor)
-	d.logInByPassword(password)
+	d.logInByPassword()
 	d.start("printf 's3%s' cret | secret-tool store --label=test site example")
 	d.ends("0")
 

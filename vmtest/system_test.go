@@ -11,7 +11,7 @@ import (
 	"keyprint/vmtest/guest"
 )
 
-// pamFiles prints a hash of each of the system's PAM files but keyprint's own.
+// pamFiles prints a hash of each file that pam-auth-update writes.
 const pamFiles = "sha256sum /etc/pam.d/common-*"
 
 // TestSystem takes one machine from installing the package to purging it.
@@ -61,7 +61,7 @@ func (d desk) allowVirtualCamera() {
 
 // setup runs as a plain user, so polkit gives it root.
 func (d desk) setup() {
-	d.logInByPassword(password)
+	d.logInByPassword()
 	d.show(sceneEnrol)
 	d.start("keyprint setup --from /srv/models")
 	d.answer("AUTHENTICATING FOR org.keyprint.setup.*Password:", password)
@@ -92,7 +92,7 @@ func (d desk) exposure() {
 // setUpAgain runs setup under sudo, which wants the password.
 func (d desk) setUpAgain(flags string) {
 	d.t.Helper()
-	d.logInByPassword(password)
+	d.logInByPassword()
 	d.start("sudo keyprint setup --yes" + flags)
 	d.answer("password for owner:", password)
 }
