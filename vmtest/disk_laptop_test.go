@@ -51,7 +51,7 @@ var (
 	palmToEnrol  = view{faceToEnrol.faces[:3], []string{"0000-l/0000040", "0000-l/0000041", "0000-l/0000042"}}
 	ownFace      = view{faces: []string{"0003/06"}}
 	ownFaceHand  = view{ownFace.faces, []string{"0000-l/0000043"}}
-	impostorView = view{[]string{"0005/01"}, []string{"0008-l/0000253"}}
+	impostorView = view{faces: []string{"0005/01"}}
 )
 
 // A laptop is a guest with the package, an encrypted root and a camera that runs in the initramfs.
@@ -152,6 +152,26 @@ func (l *laptop) arrive() {
 	if strings.Contains(l.Console.Text(), "keyprint-boot: ") {
 		l.t.Fatal("keyprint-boot reported a fault")
 	}
+}
+
+// firstBoot has the passphrase typed, since there is no token yet, and enrols the owner.
+func (l *laptop) firstBoot() {
+	l.t.Helper()
+	l.start("no token yet", initramfsTools, noView)
+	l.hears("has no keyprint token")
+	l.typePassphrase(initramfsTools)
+	l.arrive()
+	l.enrolOwner()
+}
+
+// update boots an initramfs that nothing is sealed to, and returns the keyslot after the reseal.
+func (l *laptop) update(entry bootEntry, v view) string {
+	l.t.Helper()
+	l.start("a new initramfs", entry, v)
+	l.hears(bootChanged)
+	l.typePassphrase(entry)
+	l.arrive()
+	return l.keyslot()
 }
 
 // enrolOwner adds the user and their face.

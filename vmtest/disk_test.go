@@ -12,7 +12,11 @@ import (
 	"keyprint/vmtest/guest"
 )
 
-const bootChanged = "initramfs or command line has changed"
+const (
+	bootChanged = "initramfs or command line has changed"
+	diskPIN     = "271828"
+	pinPrompt   = "keyprint PIN"
+)
 
 func checkGrowth(t *testing.T, image, builder string) {
 	const limit = 40e6
@@ -39,11 +43,7 @@ func TestDisk(t *testing.T) {
 	checkGrowth(t, image, "dracut")
 
 	l := newLaptop(t, image)
-	l.start("no token yet", initramfsTools, noView)
-	l.hears("has no keyprint token")
-	l.typePassphrase(initramfsTools)
-	l.arrive()
-	l.enrolOwner()
+	l.firstBoot()
 	l.enrol("palm", palmToEnrol)
 	l.atSeat("keyprint luks add --no-initramfs --user owner "+rootVolume, rootPassphrase)
 	first, enrolments := l.keyslot(), l.Run("keyprint list --json --user owner")
@@ -64,11 +64,7 @@ func TestDisk(t *testing.T) {
 		l.CutPower()
 	}
 
-	l.start("an update to another initramfs", dracut, ownFaceHand)
-	l.hears(bootChanged)
-	l.typePassphrase(dracut)
-	l.arrive()
-	second := l.keyslot()
+	second := l.update(dracut, ownFaceHand)
 	if second == first {
 		t.Fatal("the reseal kept the keyslot")
 	}
@@ -86,33 +82,43 @@ func TestDisk(t *testing.T) {
 	l.typePassphrase(dracut)
 	l.arrive()
 	testenv.Equal(t, "the keyslot after a boot with no attempt", l.keyslot(), second)
+}
+
+// TestDiskLockout uses a face and a PIN, since emulated attempts on a palm as well outlast the agent's window.
+func TestDiskLockout(t *testing.T) {
+	l := newLaptop(t, buildLaptopImage(t))
+	l.firstBoot()
+	l.atSeat("keyprint luks add --no-initramfs --user owner "+rootVolume, rootPassphrase, diskPIN)
+	before := l.keyslot()
 	l.Shutdown()
+	try := func(why string, v view) {
+		l.start(why, initramfsTools, v)
+		l.typeAt(pinPrompt, diskPIN)
+	}
 
 	// The power may go after a third attempt has been counted.
-	l.start("an impostor", dracut, impostorView)
+	try("an impostor who knows the PIN", impostorView)
 	l.hears("no match")
 	l.hears("no match")
 	l.CutPower()
-	l.start("the impostor again", dracut, impostorView)
+	try("the impostor again", impostorView)
 	if n := strings.Count(l.Console.Expect("too many failed attempts|matched|type the passphrase"), "no match"); n > 2 {
 		t.Fatalf("the reboot gave fresh attempts: %d", n+1)
 	}
 	contains(t, l.Console.Text(), "too many failed attempts")
 	l.CutPower()
 
-	l.start("the owner, locked out", dracut, ownFaceHand)
+	try("the owner, locked out", ownFace)
 	l.hears("too many failed attempts")
-	l.typePassphrase(dracut)
+	l.typePassphrase(initramfsTools)
 	l.arrive()
-	if l.keyslot() == second {
+	if l.keyslot() == before {
 		t.Fatal("the lockout was not followed by a reseal")
 	}
 }
 
-// TestDiskFromScratch follows a machine that had no keyprint in its initramfs,
-// and whose root opens to a face alone, and so needs a PIN.
+// TestDiskFromScratch has the guest itself build its first initramfs with keyprint in it.
 func TestDiskFromScratch(t *testing.T) {
-	const pin, prompt = "271828", "keyprint PIN"
 	l := newLaptop(t, buildLaptopImage(t))
 	l.start("no disk is listed", beforeKeyprint, noView)
 	l.typePassphrase(initramfsTools)
@@ -120,36 +126,41 @@ func TestDiskFromScratch(t *testing.T) {
 	contains(t, l.Run(readDoor), openDoor)
 	l.enrolOwner()
 	l.Run("rm /etc/keyprint/disks; echo COMPRESSLEVEL=1 >/etc/initramfs-tools/conf.d/quick")
-	contains(t, l.atSeat("keyprint luks add --user owner "+rootVolume, rootPassphrase, pin), "is waiting")
+	contains(t, l.atSeat("keyprint luks add --user owner "+rootVolume, rootPassphrase, diskPIN), "is waiting")
 	// This initramfs knows the volume from crypttab.
 	l.Run("cp /boot/initrd.img-* /efi/guest/initramfs-tools; sed -i 's/ cryptopts=.*//' /efi/loader/entries/1.conf")
 	l.Shutdown()
 
-	for _, entry := range []bootEntry{initramfsTools, dracut} {
-		l.start("a new initramfs", entry, noView)
-		l.hears(bootChanged)
-		l.typePassphrase(entry)
-		l.arrive()
-		l.keyslot()
-		l.Shutdown()
+	l.update(initramfsTools, noView)
+}
 
-		l.start("the passphrase at the PIN's prompt", entry, noView)
-		l.typeAt(prompt, rootPassphrase)
-		l.hears("the PIN is wrong")
-		l.arrive()
+// TestDiskWithPIN follows a machine whose root opens to a face alone, and so needs a PIN.
+func TestDiskWithPIN(t *testing.T) {
+	l := newLaptop(t, buildLaptopImage(t))
+	l.firstBoot()
+	l.atSeat("keyprint luks add --no-initramfs --user owner "+rootVolume, rootPassphrase, diskPIN)
+	opens := func(entry bootEntry) {
 		l.Shutdown()
-
 		l.start("the PIN and the owner", entry, ownFace)
-		l.typeAt(prompt, pin)
+		l.typeAt(pinPrompt, diskPIN)
 		l.hears("matched")
 		l.arrive()
-		if entry == initramfsTools {
-			l.Shutdown()
-		}
+		testenv.Equal(t, "the console shows the PIN", strings.Contains(l.Console.Text(), diskPIN), false)
 	}
+	opens(initramfsTools)
+	l.Shutdown()
+	l.update(dracut, noView)
+	opens(dracut)
+	l.Shutdown()
+
+	l.start("the passphrase at the PIN's prompt", dracut, noView)
+	l.typeAt(pinPrompt, rootPassphrase)
+	l.hears("the PIN is wrong")
+	l.arrive()
 
 	// The owner cannot reach the disk, so this reseal is the path unit's.
 	before := l.keyslot()
+	l.Run("modprobe v4l2loopback")
 	l.face(faceToEnrol)
 	if output, status := l.TryAtSeat("owner", "echo "+guest.Quote(password)+" | keyprint enroll face"); status != 0 {
 		t.Fatal(output)

@@ -21,7 +21,8 @@ var Debian = Passfifo{Askpass: "/lib/cryptsetup/askpass", FIFO: "/lib/cryptsetup
 // Ask implements Prompt.
 func (p Passfifo) Ask(ctx context.Context, question string, answer io.Writer) error {
 	cmd := exec.CommandContext(ctx, p.Askpass, question+" ")
-	cmd.Stdout, cmd.Stderr = answer, os.Stderr
+	// Unless its input is a terminal, askpass moves all three streams to the console.
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, answer, os.Stderr
 	return cmd.Run()
 }
 
