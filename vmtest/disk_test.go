@@ -187,5 +187,5 @@ func TestDiskShells(t *testing.T) {
 	l.Console.Type("cat /scripts/local-premount/ORDER")
 	contains(t, l.Console.Expect("local-premount/resume"), "local-premount/keyprint")
 	l.CutPower()
-	doorIsClosed(dracutShell, `:/# `)
+	doorIsClosed(dracutShell, `# $`)
 }
