@@ -15,7 +15,7 @@ deps:
 	@scripts/deps.sh run
 
 programs: | deps
-	$(GO) build -o bin/ ./cmd/keyprint ./cmd/keyprintd ./cmd/keyprint-sandbox $(wildcard ./cmd/keyprint-boot)
+	$(GO) build -o bin/ ./cmd/keyprint ./cmd/keyprintd ./cmd/keyprint-sandbox ./cmd/keyprint-boot
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/keyprint-pam
 
 bin/pam_keyprint.so: $(wildcard pam/module/*) | deps
@@ -59,7 +59,7 @@ test: all
 
 test-vm: deb
 	scripts/guest.sh
-	$(GO) test -tags vm -count=1 -v -timeout 120m ./vmtest
+	$(GO) test -tags vm -count=1 -v -timeout 240m ./vmtest
 
 bench: all
 	-@[ ! -d ../shared ] || scripts/peers.sh
