@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// How long the bus or the daemon may take to start, or to answer a ping. At
-	// a login that is all that a hung daemon costs. A command can outwait a busy boot.
-	LoginPatience   = 2 * time.Second
+	// LoginPatience is how long the bus or the daemon may take to start, or to
+	// answer a ping, at a login. It is all that a hung daemon costs.
+	LoginPatience = 2 * time.Second
+	// CommandPatience is the same for a command, which can outwait a busy boot.
 	CommandPatience = 20 * time.Second
 
 	pingInterval = 500 * time.Millisecond
