@@ -121,13 +121,6 @@ func (c *Chip) try(job func(*conn) error) error {
 	return job(c.conn)
 }
 
-// Close waits for the job in progress and disconnects.
-func (c *Chip) Close() {
-	c.turn <- struct{}{}
-	c.disconnect()
-	<-c.turn
-}
-
 func (c *Chip) disconnect() {
 	if c.conn != nil {
 		_ = c.conn.Close() // nothing is left to save
