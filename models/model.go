@@ -55,6 +55,8 @@ type Sample struct {
 	Box image.Rectangle
 	// Liveness is the spoof check's verdict on the very pixels that gave Candidates.
 	Liveness Liveness
+	// Wanted, if it exceeds Card.Samples, is how many samples as small as this an enrolment wants.
+	Wanted int
 }
 
 // Liveness is a spoof check's verdict.

@@ -65,6 +65,8 @@ type Frame struct {
 	Image image.Image
 	// Time is when a live sensor took it. It is zero for a frame from a file.
 	Time time.Time
+	// DPI is a fingerprint reader's resolution, or zero if it is unknown.
+	DPI float64
 }
 
 // Wipe erases the frame's pixels.

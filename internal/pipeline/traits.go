@@ -26,8 +26,9 @@ var schemes = map[string]protect.Scheme{
 
 // The traits, and the one gesture, that a Way can name.
 const (
-	Face = "face"
-	Palm = "palm"
+	Face   = "face"
+	Palm   = "palm"
+	Finger = "finger"
 	// RaisedHand is anyone's open hand beside a Face. It is an act, not an identity.
 	RaisedHand = "raised hand"
 )

@@ -55,6 +55,8 @@ type Meta struct {
 	PublicKey  []byte `cbor:"10,keyasint"`
 	Samples    int    `cbor:"11,keyasint"` // how many the template averages
 	Infrared   bool   `cbor:"12,keyasint,omitempty"`
+	// Gated means that a matcher's verdict hands the key over, and the sample is no part of it.
+	Gated bool `cbor:"13,keyasint,omitempty"`
 }
 
 // ID names the enrolment among those of its user, such as "palm.left".
