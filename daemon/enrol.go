@@ -27,20 +27,21 @@ const maxName = 32
 // the same sensor that the new samples match: two records of one trait of one
 // person tell far more than one.
 func (d *Daemon) Enrol(ctx context.Context, c Caller, req api.EnrolRequest, password *secret.Bytes) (api.Enrolment, error) {
-	defer d.trim.hold()()
 	r, err := d.beginFor(c, req.User)
 	if err != nil {
 		return api.Enrolment{}, err
 	}
-	meta, err := r.enrol(ctx, req, password)
+	meta, err := r.enrol(ctx, req, func(ctx context.Context) error { return r.requirePassword(ctx, password) }, password)
 	if err != nil {
 		return api.Enrolment{}, err
 	}
-	d.Log.Info("enrolled", "USER", r.owner.Name, "ENROLMENT", meta.ID(), "CALLER_UID", c.UID)
 	return describe(store.Entry{ID: meta.ID(), Meta: meta}), nil
 }
 
-func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *secret.Bytes) (record.Meta, error) {
+// enrol starts no sensor unless authorise passes. The password is for the
+// keyring, and is nil if someone else checked it.
+func (r *request) enrol(ctx context.Context, req api.EnrolRequest, authorise func(context.Context) error, password *secret.Bytes) (record.Meta, error) {
+	defer r.trim.hold()()
 	var none record.Meta
 	name, err := cleanName(req.Name)
 	if err != nil {
@@ -57,7 +58,7 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 	if err != nil {
 		return none, err
 	}
-	if err := r.requirePassword(ctx, password); err != nil {
+	if err := authorise(ctx); err != nil {
 		return none, err
 	}
 	// A TPM that is of no use should say so before the user goes to any trouble.
@@ -81,6 +82,10 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, password *sec
 	err = r.change(ctx, func(ctx context.Context) (err error) {
 		if kept, err = r.keep(ctx, req, &enrolment, samples); err != nil {
 			return err
+		}
+		r.Log.Info("enrolled", "USER", r.owner.Name, "ENROLMENT", kept.ID(), "CALLER_UID", r.caller.UID)
+		if password == nil {
+			return nil
 		}
 		if err := r.refreshPassword(ctx, password); err != nil {
 			r.note("the keyring will not open with it: " + err.Error())
