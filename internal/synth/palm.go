@@ -33,11 +33,9 @@ func Palm(identity, capture uint64) *image.Gray {
 	return img
 }
 
-type point struct{ x, y float64 }
-
 // principalLines are the heart, head and life lines of a typical palm, as
 // quadratic Bézier curves in fractions of the skin's side.
-var principalLines = [3][3]point{
+var principalLines = [3][3]Point{
 	{{0.25, 0.12}, {0.5, 0.36}, {1, 0.3}},
 	{{0, 0.32}, {0.45, 0.38}, {0.8, 0.62}},
 	{{0, 0.38}, {0.5, 0.5}, {0.52, 1}},
@@ -48,18 +46,18 @@ func palmSkin(rng source) vec.Matrix {
 	skin := vec.NewMatrix(skinSide, skinSide)
 	for _, line := range principalLines {
 		for i, p := range line {
-			line[i] = point{skinSide * (p.x + rng.between(-0.13, 0.13)), skinSide * (p.y + rng.between(-0.13, 0.13))}
+			line[i] = Point{skinSide * (p.X + rng.between(-0.13, 0.13)), skinSide * (p.Y + rng.between(-0.13, 0.13))}
 		}
 		crease(skin, line, rng.between(0.45, 0.75))
 	}
 	for range 130 {
-		middle := point{rng.between(0, skinSide), rng.between(0, skinSide)}
+		middle := Point{rng.between(0, skinSide), rng.between(0, skinSide)}
 		sin, cos := math.Sincos(rng.between(0, math.Pi))
 		half, bend := rng.between(8, 28), rng.between(-6, 6)
-		crease(skin, [3]point{
-			{middle.x - half*cos, middle.y - half*sin},
-			{middle.x - bend*sin, middle.y + bend*cos},
-			{middle.x + half*cos, middle.y + half*sin},
+		crease(skin, [3]Point{
+			{middle.X - half*cos, middle.Y - half*sin},
+			{middle.X - bend*sin, middle.Y + bend*cos},
+			{middle.X + half*cos, middle.Y + half*sin},
 		}, rng.between(0.08, 0.32))
 	}
 	new(picture.Filter).Blur(skin, skin, picture.Gaussian(1.2))
@@ -69,13 +67,13 @@ func palmSkin(rng source) vec.Matrix {
 }
 
 // crease darkens a curve one pixel wide, fading out at both ends.
-func crease(skin vec.Matrix, curve [3]point, depth float64) {
+func crease(skin vec.Matrix, curve [3]Point, depth float64) {
 	a, b, c := curve[0], curve[1], curve[2]
-	steps := int(2 * math.Hypot(c.x-a.x, c.y-a.y))
+	steps := int(2 * math.Hypot(c.X-a.X, c.Y-a.Y))
 	for i := range steps {
 		t := float64(i) / float64(steps)
 		u := 1 - t
-		x, y := int(u*u*a.x+2*u*t*b.x+t*t*c.x), int(u*u*a.y+2*u*t*b.y+t*t*c.y)
+		x, y := int(u*u*a.X+2*u*t*b.X+t*t*c.X), int(u*u*a.Y+2*u*t*b.Y+t*t*c.Y)
 		if x >= 0 && x < skin.Cols && y >= 0 && y < skin.Rows {
 			skin.Row(y)[x] -= float32(depth * math.Sqrt(t*u))
 		}
