@@ -50,8 +50,8 @@ uninstall purge:
 	@DESTDIR='$(DESTDIR)' scripts/install.sh $@
 
 demo: all
-	@$(GO) build -o build/ ./internal/synth/palms
-	@bin/keyprint sandbox -- scripts/demo.sh build/palms
+	@$(GO) build -o build/ ./internal/synth/draw
+	@bin/keyprint sandbox -- scripts/demo.sh build/draw
 
 test: all
 	@scripts/deps.sh test

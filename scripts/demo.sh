@@ -1,11 +1,11 @@
 #!/bin/sh
 # The story of one enrolment. It runs inside "keyprint sandbox".
-# Usage: demo.sh PALM-GENERATOR
+# Usage: demo.sh DRAW, where DRAW is built from internal/synth/draw
 set -eu
 
 palms=$KEYPRINT_SANDBOX/palms
 record=$KEYPRINT_SANDBOX/state/tpm/records/$(id -u)/palm.1.kpr
-"$1" "$palms"
+"$1" palm "$palms"
 cd "$palms"
 
 step() { printf '\n== %s\n' "$*"; }

@@ -34,10 +34,10 @@ func TestInstallBelowAFolder(t *testing.T) {
 	onHost(t, "make", "-C", clone, "install", "DESTDIR="+root)
 	testenv.Must(t, os.RemoveAll(clone))
 
-	palms := filepath.Join(t.TempDir(), "palms")
-	onHost(t, "go", "build", "-o", palms, "keyprint/internal/synth/palms")
+	draw := filepath.Join(t.TempDir(), "draw")
+	onHost(t, "go", "build", "-o", draw, "keyprint/internal/synth/draw")
 	demo := filepath.Join(testenv.Root(), "scripts", "demo.sh")
-	contains(t, onHost(t, filepath.Join(root, "usr/bin/keyprint"), "sandbox", "--", demo, palms), "The demo passed.")
+	contains(t, onHost(t, filepath.Join(root, "usr/bin/keyprint"), "sandbox", "--", demo, draw), "The demo passed.")
 
 	left := func() string { return onHost(t, "find", root, "!", "-type", "d", "-printf", "%P\n") }
 	onHost(t, "make", "-C", testenv.Root(), "uninstall", "DESTDIR="+root)

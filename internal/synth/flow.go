@@ -33,6 +33,7 @@ type flow struct {
 	lean          float64 // of the dome's axis, in X for each Y
 	twist         float64 // radians at the centre, which make rings a spiral
 	tall          float64 // how much the pattern is drawn out along the finger
+	round         float64 // radians by which a core's pointed arch becomes a hairpin
 	period        float64
 	wander        float64 // radians
 	bends, widths swell
@@ -68,13 +69,14 @@ func newFlow(rng source) flow {
 			side = -1
 		}
 		f.cores, f.deltas = []Point{f.centre}, []Point{polar(rng.between(70, 195), side*rng.between(0.25, 0.7))}
-		f.twist = side * rng.between(-0.15, 0.1)
+		f.twist, f.round = side*rng.between(-0.15, 0.1), rng.between(0.2, 0.42)
 	case Whorl, DoubleLoop:
 		apart, tilt := rng.between(3, 26), rng.between(-0.4, 0.4)
 		f.twist = rng.between(-0.2, 0.2)
 		if f.pattern == DoubleLoop {
 			side := rng.sign()
 			apart, tilt, f.twist = rng.between(24, 45), side*rng.between(0.5, 1.1), side*rng.between(0.3, 0.6)
+			f.round = rng.between(0.1, 0.25)
 		}
 		f.cores = []Point{polar(-apart, tilt), polar(apart, tilt)}
 		f.deltas = []Point{polar(rng.between(125, 200), -rng.between(0.6, 1)), polar(rng.between(125, 200), rng.between(0.6, 1))}
@@ -105,6 +107,12 @@ func (f *flow) angle(p Point) float64 {
 	slope *= ramp(p.Y, f.base, f.base-150) * (1 - 0.35*ramp(y, -40, -220))
 	sin, cos := math.Sincos(math.Atan2(imag(turn), real(turn))/2 + math.Atan(slope/math.Sqrt(f.tall)))
 	angle := math.Atan2(f.tall*sin, cos) + f.twist*ramp(x*x+y*y, 110*110, -60*60) + f.wander*f.bends.at(p)
+	for _, core := range f.cores {
+		dx, dy := p.X-core.X, p.Y-core.Y
+		if near := ramp(math.Sqrt(dx*dx+dy*dy), 130, 0); near > 0 {
+			angle += f.round * near * math.Sin(2*(angle-math.Atan2(dy, dx)))
+		}
+	}
 	return angle - math.Pi*math.Floor(angle/math.Pi)
 }
 

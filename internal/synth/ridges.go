@@ -11,7 +11,7 @@ import (
 // Ridges grow at half the resolution, where each step is 16 times cheaper.
 const (
 	growCols, growRows = TipWidth / 2, TipHeight / 2
-	growSteps          = 14
+	growSteps          = 10
 
 	reach        = 5 // a kernel's radius
 	kernelRows   = 2*reach + 1
@@ -32,7 +32,7 @@ var gabors = sync.OnceValue(func() vec.Matrix {
 			x, y := float64(i%kernelCols-reach), float64(i/kernelCols-reach)
 			along, across := (x*cos+y*sin)/period, (y*cos-x*sin)/period
 			if x <= reach {
-				window[i] = float32(math.Exp(-along*along/(2*0.45*0.45) - across*across/(2*0.5*0.5)))
+				window[i] = float32(math.Exp(-along*along/(2*0.38*0.38) - across*across/(2*0.42*0.42)))
 			}
 			wave[i] = float32(math.Cos(2 * math.Pi * across))
 			total += window[i]
@@ -55,12 +55,12 @@ func (f *flow) gaborAt(p Point) int {
 	return angle*kernelSizes + int((f.spacing(p)-minPeriod)/(maxPeriod-minPeriod)*(kernelSizes-1)+0.5)
 }
 
-// growRidges filters a few seeds again and again along the flow, until ridges
+// growRidges filters scattered seeds again and again along the flow, until ridges
 // fill the skin. Minutiae form where ridges spread, and where patches meet out of step.
 func growRidges(f *flow, rng source) vec.Matrix {
 	const stride = growCols + kernelCols
 	canvas := make([]float32, stride*(growRows+2*reach))
-	for range int(rng.between(110, 220)) {
+	for range int(rng.between(5000, 16000)) {
 		canvas[(reach+rng.IntN(growRows))*stride+reach+rng.IntN(growCols)] = float32(4 * rng.sign())
 	}
 	// The flow is slow to compute and changes slowly, so four pixels share a filter.
@@ -85,7 +85,7 @@ func growRidges(f *flow, rng source) vec.Matrix {
 				v := vec.Dot(bank.Row(choice[x/2*(growRows/2)+y/2]), strip[y*kernelCols:])
 				ridges.Data[y*growCols+x] = v
 				// Faint ridges gain, and strong ones level off at 1.
-				canvas[(y+reach)*stride+x+reach] = 3 * v / float32(math.Sqrt(float64(1+9*v*v)))
+				canvas[(y+reach)*stride+x+reach] = 5 * v / float32(math.Sqrt(float64(1+25*v*v)))
 			}
 		}
 	}
