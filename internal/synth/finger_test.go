@@ -104,8 +104,8 @@ func TestMinutiaePointToTheExtraRidge(t *testing.T) {
 			gained += crossings(tip, Point{m.X + 7*cos, m.Y + 7*sin}, m.Direction+math.Pi/2, 26)
 			gained -= crossings(tip, Point{m.X - 7*cos, m.Y - 7*sin}, m.Direction+math.Pi/2, 26)
 		}
-		// A touch shows a little over half of them.
-		if len(minutiae) < 45 || len(minutiae) > 140 {
+		// A touch shows about half of them.
+		if len(minutiae) < 70 || len(minutiae) > 140 {
 			t.Errorf("finger %d has %d minutiae", identity, len(minutiae))
 		}
 		// A ridge has two edges, but its neighbours make way for it.
