@@ -94,13 +94,21 @@ func thisHost(host string) bool {
 	return err == nil && strings.EqualFold(host, own)
 }
 
-// requirePassword checks the user's own password, whoever asks, and resets
-// their failures. The user's biometrics are refused meanwhile, so that no PAM
+// beginPasswordCheck refuses the user's biometrics until release, so that no PAM
 // stack can pass the check with one. A check at a time also slows guessing.
-func (r *request) requirePassword(ctx context.Context, password *secret.Bytes) error {
+func (r *request) beginPasswordCheck(ctx context.Context) (release func(), err error) {
 	release, ok := r.checking.claim(ctx, r.owner.UID, 0)
 	if !ok {
-		return api.Busy.Errorf("another password of %s is being checked", r.owner.Name)
+		return nil, api.Busy.Errorf("another password of %s is being checked", r.owner.Name)
+	}
+	return release, nil
+}
+
+// requirePassword checks the user's own password, whoever asks, and resets their failures.
+func (r *request) requirePassword(ctx context.Context, password *secret.Bytes) error {
+	release, err := r.beginPasswordCheck(ctx)
+	if err != nil {
+		return err
 	}
 	defer release()
 	if err := r.CheckPassword(r.owner.Name, password); err != nil {

@@ -9,11 +9,13 @@ import (
 
 	"keyprint/daemon/config"
 	"keyprint/internal/api"
+	"keyprint/internal/disk"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/printable"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/internal/store"
+	"keyprint/sensors"
 	"keyprint/tpm"
 )
 
@@ -58,7 +60,12 @@ func verdict(matches pipeline.Matches) api.Verdict {
 func (r *request) attempt(ctx context.Context, req api.Request, action config.Action) (pipeline.Matches, error) {
 	defer r.trim.hold()()
 	matches, err := r.try(ctx, req, action)
-	log := r.Log.With("USER", r.owner.Name, "SERVICE", printable.String(fmt.Sprintf("%.64s", req.Service)), "CALLER_UID", r.caller.UID)
+	r.logVerdict(req.Service, matches, err)
+	return matches, err
+}
+
+func (r *request) logVerdict(service string, matches pipeline.Matches, err error) {
+	log := r.Log.With("USER", r.owner.Name, "SERVICE", printable.String(fmt.Sprintf("%.64s", service)), "CALLER_UID", r.caller.UID)
 	switch {
 	case matches != nil:
 		log.Info("match", "ENROLMENT", matches[0].Meta.ID())
@@ -67,7 +74,6 @@ func (r *request) attempt(ctx context.Context, req api.Request, action config.Ac
 	case !errors.Is(err, api.NotEnrolled):
 		log.Info("no verdict", "CAUSE", err)
 	}
-	return matches, err
 }
 
 // admit applies every rule that comes before a sensor may start.
@@ -89,6 +95,15 @@ func (r *request) admit(ctx context.Context, req api.Request, action config.Acti
 	if err != nil {
 		return nil, err
 	}
+	attempt, err := r.prepare(rules, used, present)
+	if err == nil {
+		attempt.Lingering = r.lingerer(req)
+	}
+	return attempt, err
+}
+
+// prepare returns an attempt on the enrolments in used, unless the user must wait or type.
+func (r *request) prepare(rules disk.Rules, used []record.Meta, present []sensors.Sensor) (*pipeline.Attempt, error) {
 	plans := rules.Plans(present)
 	if len(plans) == 0 {
 		return nil, missingSensor(used[0])
@@ -96,8 +111,13 @@ func (r *request) admit(ctx context.Context, req api.Request, action config.Acti
 	if _, err := r.failures.Failures(r.owner.UID); err != nil {
 		return nil, err
 	}
-	attempt := &pipeline.Attempt{Library: r.Library, Plans: plans, Need: rules.Need, Progress: r.caller.Progress, Lingering: r.lingerer(req)}
-	return attempt, r.requireNoPasswordCheck()
+	charge := func() error {
+		if err := r.requireNoPasswordCheck(); err != nil {
+			return err
+		}
+		return r.failures.Charge(r.owner.UID)
+	}
+	return &pipeline.Attempt{Library: r.Library, Plans: plans, Need: rules.Need, Progress: r.caller.Progress, Charge: charge}, r.requireNoPasswordCheck()
 }
 
 func (r *request) try(ctx context.Context, req api.Request, action config.Action) (pipeline.Matches, error) {
@@ -105,25 +125,24 @@ func (r *request) try(ctx context.Context, req api.Request, action config.Action
 	if err != nil {
 		return nil, err
 	}
-	attempt.Charge = func() error {
-		if err := r.requireNoPasswordCheck(); err != nil {
-			return err
-		}
-		return r.failures.Charge(r.owner.UID)
-	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(req.Timeout, api.DefaultTimeout))
+	defer cancel()
+	return r.run(ctx, attempt, func(record.Meta) bool { return true })
+}
+
+// run tries those of the attempt's enrolments that are wanted.
+func (r *request) run(ctx context.Context, attempt *pipeline.Attempt, want func(record.Meta) bool) (pipeline.Matches, error) {
 	var entries store.Entries
 	defer func() { entries.Wipe() }()
 	attempt.Unseal = func(ctx context.Context) (_ []*record.Open, err error) {
 		entries, err = r.unseal(ctx, func(m record.Meta) bool {
-			return slices.ContainsFunc(attempt.Plans, func(p pipeline.Plan) bool { return p.Tries(m) })
+			return want(m) && slices.ContainsFunc(attempt.Plans, func(p pipeline.Plan) bool { return p.Tries(m) })
 		})
 		if err == nil && len(entries.Opened()) == 0 {
 			err = r.nothingUsable(entries)
 		}
 		return entries.Opened(), err
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(req.Timeout, api.DefaultTimeout))
-	defer cancel()
 	matches, err := attempt.Run(ctx)
 	if matches != nil {
 		if err := r.failures.Reset(r.owner.UID); err != nil {

@@ -9,6 +9,11 @@ import _ "embed" // for the files below
 //go:embed dbus/org.keyprint.Keyprint1.conf
 var BusPolicy string
 
+// FprintPolicy does the same for fprintd's name.
+//
+//go:embed dbus/org.keyprint.Fprint.conf
+var FprintPolicy string
+
 // Config is the configuration file, with the defaults spelt out.
 //
 //go:embed config.toml

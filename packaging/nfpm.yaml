@@ -10,8 +10,8 @@ maintainer: Keyprint maintainers <maintainers@users.noreply.keyprint
 description: |
   biometric login with protected templates
   keyprint opens the login, the lock screen, sudo, the keyring and encrypted
-  disks with a face or a palm. It stores no image, and nothing that can be read
-  without the machine's TPM.
+  disks with a face, a palm or a finger. It stores no image, and nothing that
+  can be read without the machine's TPM.
 
   Installing it enables nothing: run "keyprint setup".
 scripts:
@@ -25,6 +25,8 @@ overrides:
   deb:
     depends:
       - libc6 (>= ${GLIBC})
+      - libfprint-2-2
+      - libglib2.0-0
       - libgcc-s1
       - libstdc++6
       - libturbojpeg0
@@ -33,11 +35,11 @@ overrides:
       - libpam-runtime (>= 1.5.2-6)
       - default-dbus-system-bus | dbus-system-bus
       - default-logind | logind
-    recommends: [ca-certificates, cryptsetup, dbus-daemon, pkexec | sudo, swtpm]
+    recommends: [ca-certificates, cryptsetup, dbus-daemon, pkexec | sudo, polkitd, swtpm]
   # Untested.
   rpm:
-    depends: [glibc, libgcc, libstdc++, turbojpeg, pam, dbus, systemd, systemd-pam]
+    depends: [glibc, libfprint, libgcc, libstdc++, turbojpeg, pam, dbus, systemd, systemd-pam]
     recommends: [ca-certificates, cryptsetup, dbus-daemon, polkit, swtpm]
   # Untested.
   archlinux:
-    depends: [glibc, gcc-libs, libjpeg-turbo, pam, dbus, systemd]
+    depends: [glibc, gcc-libs, libfprint, libjpeg-turbo, pam, dbus, systemd]

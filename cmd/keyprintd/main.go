@@ -16,10 +16,13 @@ import (
 	"keyprint/daemon"
 	"keyprint/daemon/logind"
 	"keyprint/dbus"
+	"keyprint/dbus/fprint"
+	"keyprint/dbus/polkit"
 	"keyprint/dbus/server"
 	"keyprint/internal/layout"
 	"keyprint/internal/machine"
 	"keyprint/internal/pipeline"
+	"keyprint/internal/takeover"
 	"keyprint/models/onnx"
 	"keyprint/pam/password"
 	"keyprint/tpm"
@@ -60,7 +63,7 @@ func run(bus, configFile, stateDir string, purge bool) error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-	return server.Serve(ctx, conn, daemon.New(daemon.Options{
+	d := daemon.New(daemon.Options{
 		ConfigFile:    configFile,
 		StateDir:      stateDir,
 		TPM:           tpm.New(tpm.Device),
@@ -70,5 +73,9 @@ func run(bus, configFile, stateDir string, purge bool) error {
 		CheckPassword: password.Checker(layout.PAMDir).Check,
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},
 		Log:           log,
-	}))
+	})
+	if takeover.System.Done() {
+		defer fprint.Start(ctx, conn, d, polkit.Client{Conn: conn})()
+	}
+	return server.Serve(ctx, conn, d)
 }

@@ -14,14 +14,13 @@ import (
 
 	"keyprint/daemon"
 	"keyprint/dbus"
+	"keyprint/dbus/peer"
 	"keyprint/internal/api"
 	"keyprint/internal/printable"
 )
 
 // maxCalls is how many calls one uid may have in progress.
 const maxCalls = 128
-
-const busName = "org.freedesktop.DBus"
 
 type call struct {
 	sender godbus.Sender
@@ -55,9 +54,9 @@ func Serve(ctx context.Context, conn *godbus.Conn, d *daemon.Daemon) error {
 	conn.Signal(signals)
 	defer conn.RemoveSignal(signals)
 	err := errors.Join(
-		conn.AddMatchSignal(godbus.WithMatchSender(busName), godbus.WithMatchMember("NameOwnerChanged"), godbus.WithMatchArg(2, "")),
+		peer.WatchDepartures(conn),
 		conn.Export(methods{s}, dbus.Path, dbus.Name),
-		conn.Export(introspect.Introspectable(dbus.Introspection), dbus.Path, busName+".Introspectable"),
+		conn.Export(introspect.Introspectable(dbus.Introspection), dbus.Path, introspect.IntrospectData.Name),
 	)
 	if err != nil {
 		return err
@@ -78,9 +77,8 @@ func Serve(ctx context.Context, conn *godbus.Conn, d *daemon.Daemon) error {
 			if !open {
 				return errors.New("the bus went away")
 			}
-			var name, before, now string
-			if signal.Sender == busName && godbus.Store(signal.Body, &name, &before, &now) == nil && now == "" {
-				s.cancel(godbus.Sender(name))
+			if name, left := peer.Departure(signal); left {
+				s.cancel(name)
 			}
 		}
 	}
@@ -161,32 +159,13 @@ func (s *server) count(uid uint32, change int) int {
 }
 
 func (s *server) identify(ctx context.Context, sender godbus.Sender) (daemon.Caller, error) {
-	var credentials map[string]godbus.Variant
-	err := s.conn.BusObject().CallWithContext(ctx, busName+".GetConnectionCredentials", 0, string(sender)).Store(&credentials)
-	uid, hasUID := credentials["UnixUserID"].Value().(uint32)
-	pid, hasPID := credentials["ProcessID"].Value().(uint32)
-	// To logind, pid 0 means whoever asks.
-	if err != nil || !hasUID || !hasPID || pid == 0 {
-		return daemon.Caller{}, api.Denied.Errorf("the bus does not say who is calling")
-	}
+	to := peer.Peer{Conn: s.conn, Name: sender}
+	uid, pid, err := to.Identify(ctx)
 	return daemon.Caller{
 		UID: uid, PID: pid,
-		Progress: func(p api.Progress) { s.signal(sender, "Progress", p.Code, printable.String(p.Text), p.Done, p.Total) },
-		Preview:  func(p api.Preview) { s.signal(sender, "Preview", p.Width, p.Grey) },
-	}, nil
-}
-
-// signal sends to one connection, which Conn.Emit cannot.
-func (s *server) signal(to godbus.Sender, member string, body ...any) {
-	s.conn.Send(&godbus.Message{
-		Type: godbus.TypeSignal,
-		Headers: map[godbus.HeaderField]godbus.Variant{
-			godbus.FieldDestination: godbus.MakeVariant(string(to)),
-			godbus.FieldPath:        godbus.MakeVariant(godbus.ObjectPath(dbus.Path)),
-			godbus.FieldInterface:   godbus.MakeVariant(dbus.Name),
-			godbus.FieldMember:      godbus.MakeVariant(member),
-			godbus.FieldSignature:   godbus.MakeVariant(godbus.SignatureOf(body...)),
+		Progress: func(p api.Progress) {
+			to.Signal(dbus.Path, dbus.Name, "Progress", p.Code, printable.String(p.Text), p.Done, p.Total)
 		},
-		Body: body,
-	}, nil)
+		Preview: func(p api.Preview) { to.Signal(dbus.Path, dbus.Name, "Preview", p.Width, p.Grey) },
+	}, err
 }

@@ -20,24 +20,31 @@ import (
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/printable"
+	"keyprint/internal/takeover"
 	"keyprint/models/manifest"
+	"keyprint/sensors"
 )
 
 // A setup is one run of the command.
 type setup struct {
 	*app
-	from, step string
-	yes, undo  bool
+	from, step       string
+	yes, undo        bool
+	replace, restore bool
+	// found has the kind of each sensor that works.
+	found []sensors.Kind
 }
+
+const finger = string(sensors.Finger)
 
 func (a *app) setup() *cobra.Command {
 	s := setup{app: a}
 	cmd := &cobra.Command{
 		Use:   "setup [TRAIT]",
 		Short: "Get the models, enrol, make a test match, and then enable keyprint for logins",
-		Long: "Enrols your face, unless you name another trait. It skips the steps that are done, so it is safe\n" +
-			"to run again, and it changes PAM only after a test match. Without root, it asks for that\n" +
-			"through pkexec or sudo to install the models and to change PAM.",
+		Long: "Enrols your face, or a finger if there is only a reader, unless you name a trait. It skips the steps\n" +
+			"that are done, so it is safe to run again, and it changes PAM only after a test match. Without root,\n" +
+			"it asks for that through pkexec or sudo to install the models, to change PAM and to replace fprintd.",
 		Args:      needs(cobra.MaximumNArgs(1)),
 		ValidArgs: pipeline.TraitNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -46,21 +53,25 @@ func (a *app) setup() *cobra.Command {
 				return s.systemStep(cmd.Context(), s.step)
 			case s.undo:
 				return s.takeOut(cmd.Context())
+			case s.restore, s.replace && len(args) == 0:
+				return s.switchFprintd(cmd.Context())
 			}
-			args = append(args, "face")
 			return withDaemon(s.run)(cmd, args)
 		},
 	}
 	cmd.Flags().StringVar(&s.from, "from", "", "copy the models from this `folder` instead of downloading them")
 	cmd.Flags().BoolVarP(&s.yes, "yes", "y", false, "enable PAM without asking")
-	cmd.Flags().BoolVar(&s.undo, "undo", false, "take keyprint out of PAM again, and keep the enrolments")
+	cmd.Flags().BoolVar(&s.undo, "undo", false, "take keyprint out of PAM again, restore fprintd, and keep the enrolments")
+	cmd.Flags().BoolVar(&s.replace, "replace-fprintd", false, "answer in fprintd's place, and join GDM's fingerprint stack; with no TRAIT, do only that")
+	cmd.Flags().BoolVar(&s.restore, "restore-fprintd", false, "undo only --replace-fprintd")
+	cmd.MarkFlagsMutuallyExclusive("undo", "replace-fprintd", "restore-fprintd")
 	cmd.Flags().StringVar(&s.step, "step", "", "do only this step, which needs root")
 	cmd.Flags().Lookup("step").Hidden = true
 	return cmd
 }
 
 func (s *setup) run(ctx context.Context, c *dbus.Client, args []string) error {
-	trait := strings.ToLower(args[0])
+	trait := strings.ToLower(append(args, "face")[0])
 	if _, err := pipeline.SensorKinds(trait); err != nil {
 		return err
 	}
@@ -69,6 +80,9 @@ func (s *setup) run(ctx context.Context, c *dbus.Client, args []string) error {
 	}
 	if err := s.findSensors(ctx, c); err != nil {
 		return err
+	}
+	if len(args) == 0 && slices.Contains(s.found, sensors.Finger) && !slices.Contains(s.found, sensors.Camera) {
+		trait = finger
 	}
 	if err := s.getModels(ctx, trait); err != nil {
 		return err
@@ -80,11 +94,20 @@ func (s *setup) run(ctx context.Context, c *dbus.Client, args []string) error {
 	if err := s.testMatch(trait); err != nil {
 		return err
 	}
-	enabled, err := s.offerPAM(ctx)
+	if err := s.offerFinger(ctx, c); err != nil {
+		return err
+	}
+	enabled, err := s.offerPAM(ctx, trait)
+	switch {
+	case err == nil && s.replace:
+		err = s.replaceFprintd(ctx)
+	case err == nil && enabled:
+		err = s.offerTakeover(ctx, c)
+	}
 	if err != nil {
 		return err
 	}
-	return s.report(map[string]any{"enrolment": id, "matched": true, "enabled": enabled}, func() {})
+	return s.report(map[string]any{"enrolment": id, "matched": true, "enabled": enabled, "replaces_fprintd": fprintdPlace().Done()}, func() {})
 }
 
 // tell reports a step. Standard output is left to the JSON, if there is any.
@@ -100,12 +123,12 @@ func (s *setup) findSensors(ctx context.Context, c *dbus.Client) error {
 	if err != nil {
 		return err
 	}
-	found := false
 	for _, check := range checks {
 		fault := fmt.Errorf("%s: %s", check.Name, check.Detail)
 		switch id, isSensor := strings.CutPrefix(check.Name, "sensor "); {
 		case isSensor && check.OK:
-			found = true
+			kind, _, _ := strings.Cut(check.Detail, " ")
+			s.found = append(s.found, sensors.Kind(kind))
 			s.tell("Found the %s, %s.", check.Detail, id)
 		case isSensor:
 			err = cmp.Or(err, fault)
@@ -113,7 +136,7 @@ func (s *setup) findSensors(ctx context.Context, c *dbus.Client) error {
 			return fault
 		}
 	}
-	if found {
+	if len(s.found) > 0 {
 		return nil
 	}
 	return err
@@ -124,8 +147,8 @@ func (s *setup) getModels(ctx context.Context, trait string) error {
 		_, err := f.Read(layout.Models())
 		return err != nil
 	})
-	// The sandbox's palms come cropped, and need no network.
-	if !missing || layout.CurrentSandbox() != "" && trait == "palm" && s.from == "" {
+	// Fingers need no download, and nor do the sandbox's palms, which come cropped.
+	if !missing || trait == finger && s.from == "" || layout.CurrentSandbox() != "" && trait == "palm" && s.from == "" {
 		return nil
 	}
 	if s.from != "" {
@@ -175,8 +198,10 @@ func (s *setup) testMatch(trait string) error {
 	}
 }
 
-func (s *setup) offerPAM(ctx context.Context) (enabled bool, err error) {
-	if files, err := pamFilesInUse(); err != nil || len(files) > 0 {
+func (s *setup) offerPAM(ctx context.Context, trait string) (enabled bool, err error) {
+	files, err := pamFilesInUse()
+	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Base(file) == takeover.GDMService })
+	if err != nil || len(files) > 0 {
 		if err == nil {
 			s.tell("PAM uses keyprint already, in %s.", strings.Join(files, " and "))
 		}
@@ -195,11 +220,16 @@ func (s *setup) offerPAM(ctx context.Context) (enabled bool, err error) {
 	}
 	s.tell("keyprint is enabled, and \"keyprint setup --undo\" takes it out again.")
 	s.tell("At a graphical password prompt, press Enter to start the sensor.")
-	s.tell("For sudo and polkit, raise an open hand beside your face.")
+	if trait != finger {
+		s.tell("For sudo and polkit, raise an open hand beside your face.")
+	}
 	return true, nil
 }
 
 func (s *setup) takeOut(ctx context.Context) error {
+	if err := s.restoreFprintd(ctx); err != nil {
+		return err
+	}
 	if files, _ := pamFilesInUse(); len(files) > 0 && pamEditor() != nil { // faulty lines go too
 		if err := s.asRoot(ctx, stepDisable); err != nil {
 			return err

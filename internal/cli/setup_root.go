@@ -17,6 +17,8 @@ const (
 	stepModels  = "models"
 	stepEnable  = "enable"
 	stepDisable = "disable"
+	stepReplace = "replace-fprintd"
+	stepRestore = "restore-fprintd"
 )
 
 // pkexecRefused is pkexec's status when it could not authorise. It is 126 when the user declined.
@@ -27,6 +29,10 @@ func (s *setup) systemStep(ctx context.Context, step string) error {
 	case step == stepModels:
 		_, err := fetchModels(ctx, s.from)
 		return err
+	case step == stepReplace:
+		return handOver(ctx, fprintdPlace().Do)
+	case step == stepRestore:
+		return handOver(ctx, fprintdPlace().Undo)
 	case step == stepEnable && editor != nil:
 		return enablePAM(ctx, editor)
 	case step == stepDisable && editor != nil:
