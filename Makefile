@@ -4,12 +4,13 @@
 GO ?= go
 CFLAGS ?= -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LIBEXEC := /usr/libexec/keyprint
-MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fPIC -fvisibility=hidden \
+C_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror
+MODULE_FLAGS := $(C_FLAGS) -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
 .PHONY: all programs deps dist deb rpm arch install uninstall purge demo test test-vm bench lint clean
 
-all: programs bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
+all: programs bin/keyprint-reader bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
 deps:
 	@scripts/deps.sh run
@@ -21,6 +22,10 @@ programs: | deps
 bin/pam_keyprint.so: $(wildcard pam/module/*) | deps
 	@mkdir -p bin
 	$(CC) $(MODULE_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,relro,-z,now,-z,defs -o $@ pam/module/*.c -lpam
+
+bin/keyprint-reader: $(wildcard sensors/fprint/host/*) | deps
+	@mkdir -p bin
+	$(CC) $(C_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now -o $@ sensors/fprint/host/*.c $$(pkg-config --cflags --libs libfprint-2) -ldl
 
 bin/pam.d/other: packaging/pam/verify
 	install -Dm644 $< $@

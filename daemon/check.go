@@ -14,6 +14,7 @@ import (
 	"keyprint/internal/store"
 	"keyprint/models/manifest"
 	"keyprint/sensors"
+	"keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
 
@@ -35,7 +36,11 @@ func (d *Daemon) Check(ctx context.Context, c Caller, user string) ([]api.Check,
 		detail = "a key file, which anyone who can read the disk can use"
 	}
 	checks = append(checks, api.NewCheck("key store", detail, r.probeStore(ctx)))
-	present, err := r.sensors()
+	present, err := r.plugged(ctx, true)
+	if errors.Is(err, fprint.ErrNoLibrary) {
+		// That is no fault until an enrolment misses its reader.
+		checks, err = append(checks, api.NewCheck("readers", err.Error(), nil)), nil
+	}
 	if err == nil && len(present) == 0 {
 		err = errors.New("none was found: plug one in")
 	}
@@ -67,10 +72,18 @@ func (r *request) checkSensors(ctx context.Context, present []sensors.Sensor) []
 	}
 	for _, s := range present {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		checks = append(checks, api.NewCheck("sensor "+s.Info().ID, strings.TrimSpace(string(s.Info().Kind)+" "+s.Info().Name), s.Probe(ctx)))
+		checks = append(checks, api.NewCheck("sensor "+s.Info().ID, describeSensor(s.Info()), s.Probe(ctx)))
 		cancel()
 	}
 	return checks
+}
+
+func describeSensor(info sensors.Info) string {
+	text := strings.TrimSpace(string(info.Kind) + " " + info.Name)
+	if info.OnChip {
+		text += ", which matches on its chip: its enrolments are gated"
+	}
+	return text
 }
 
 func (r *request) checkRecords(ctx context.Context, present []sensors.Sensor) []api.Check {
@@ -97,6 +110,9 @@ func (r *request) checkRecord(e store.Entry, present []sensors.Sensor) error {
 	if i < 0 {
 		return missingSensor(e.Meta)
 	}
+	if pipeline.OnChip(e.Meta) {
+		return nil // only a touch can try the rest
+	}
 	m, err := r.Library.Matcher(e.Open, present[i].Info(), 1)
 	if err == nil {
 		m.Wipe()
@@ -110,7 +126,7 @@ func (r *request) checkModels(present []sensors.Sensor) (checks []api.Check) {
 	for _, name := range pipeline.TraitNames() {
 		kinds, _ := pipeline.SensorKinds(name) // the name is one of its own
 		for _, s := range present {
-			if !slices.Contains(kinds, s.Info().Kind) {
+			if !slices.Contains(kinds, s.Info().Kind) || s.Info().OnChip {
 				continue
 			}
 			check := api.Check{Name: "model " + name, OK: true}

@@ -19,6 +19,7 @@ import (
 	"keyprint/internal/secret"
 	"keyprint/internal/store"
 	"keyprint/sensors"
+	"keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
 
@@ -35,7 +36,7 @@ const (
 	trimDelay     = 2 * time.Second  // of quiet, before memory goes back to the system
 	unloadDelay   = 15 * time.Second // of quiet, before the networks go too; a camera starts slower than they load
 	justLocked    = 5 * time.Second  // after a lock screen starts, or after its face was last seen lingering
-	probeTimeout  = 10 * time.Second // for a sensor's first frame
+	probeTimeout  = 10 * time.Second // for a sensor's first frame, or a list of readers
 )
 
 // A Caller is the process behind a request, as the bus vouches for it.
@@ -72,6 +73,8 @@ type Options struct {
 	Machine  Machine
 	// Sensors lists what is plugged in, the preferred first.
 	Sensors func(config.Config) ([]sensors.Sensor, error)
+	// Readers is libfprint, or nil. It is asked only when a finger is concerned.
+	Readers *fprint.Host
 	// CheckPassword returns nil only for the user's own password.
 	CheckPassword func(user string, password *secret.Bytes) error
 	Library       *pipeline.Library

@@ -13,31 +13,43 @@ import (
 	"keyprint/sensors"
 )
 
-// ways returns what suffices for an action, given the traits enrolled on a sensor.
-func ways(c config.Config, action config.Action, sensor sensors.Info, enrolled []string) []pipeline.Way {
-	p := c.Policy
-	faceRow, palmRow := p.Face, p.WebcamPalm
-	if sensor.Infrared {
-		faceRow = p.InfraredFace
-	}
-	if sensor.Kind == sensors.Palm {
-		palmRow = p.Palm
-	}
-	face, palm := slices.Contains(enrolled, pipeline.Face), slices.Contains(enrolled, pipeline.Palm)
+// An evidence is one row of the policy, and what a sensor must show to meet it.
+type evidence struct {
+	row    config.Row
+	sensor sensors.Kind
+	traits pipeline.Way
+	// fits is false if the row is for another sort of camera.
+	fits bool
+}
 
-	var ways []pipeline.Way
-	switch {
-	case face && faceRow.For(action) == config.Yes:
-		ways = append(ways, pipeline.Way{pipeline.Face})
-	case face && faceRow.For(action) == config.Hand:
-		ways = append(ways, pipeline.Way{pipeline.Face, pipeline.RaisedHand})
+// evidences has the rows in the order in which they are tried.
+func evidences(p config.Policy, infrared bool) []evidence {
+	const face, palm = pipeline.Face, pipeline.Palm
+	return []evidence{
+		{p.Face, sensors.Camera, pipeline.Way{face}, !infrared},
+		{p.InfraredFace, sensors.Camera, pipeline.Way{face}, infrared},
+		{p.FaceAndPalm, sensors.Camera, pipeline.Way{face, palm}, !infrared},
+		{p.WebcamPalm, sensors.Camera, pipeline.Way{palm}, true},
+		{p.Palm, sensors.Palm, pipeline.Way{palm}, true},
+		{p.Finger, sensors.Finger, pipeline.Way{pipeline.Finger}, true},
 	}
-	// Whatever passes this passes those too, so it is worth trying only for the palm's own sake.
-	if face && palm && !sensor.Infrared && p.FaceAndPalm.For(action) == config.Yes && (ways == nil || c.Need.For(action) > 1) {
-		ways = slices.Insert(ways, 0, pipeline.Way{pipeline.Face, pipeline.Palm})
-	}
-	if palm && palmRow.For(action) == config.Yes {
-		ways = append(ways, pipeline.Way{pipeline.Palm})
+}
+
+// ways returns what suffices for an action, given the traits enrolled on a sensor.
+func ways(c config.Config, action config.Action, sensor sensors.Info, enrolled []string) (ways []pipeline.Way) {
+	missing := func(trait string) bool { return !slices.Contains(enrolled, trait) }
+	for _, e := range evidences(c.Policy, sensor.Infrared) {
+		switch cell := e.row.For(action); {
+		case !e.fits || e.sensor != sensor.Kind || slices.ContainsFunc(e.traits, missing):
+		case cell == config.Hand:
+			ways = append(ways, append(e.traits, pipeline.RaisedHand))
+		case cell != config.Yes:
+		case len(e.traits) == 1:
+			ways = append(ways, e.traits)
+		// Whatever passes a pair passes its first trait too, so it is worth trying only for the second's sake.
+		case ways == nil || c.Need.For(action) > 1:
+			ways = slices.Insert(ways, 0, e.traits)
+		}
 	}
 	return ways
 }
@@ -45,6 +57,10 @@ func ways(c config.Config, action config.Action, sensor sensors.Info, enrolled [
 // rules applies the policy to a user's enrolments, and returns those that have a part in it.
 func rules(c config.Config, action config.Action, enrolled []record.Meta) (disk.Rules, []record.Meta) {
 	r := disk.Rules{Need: c.Need.For(action), AllowVirtual: c.Sensors.AllowVirtual}
+	if action == config.Disk {
+		// Whoever unseals a gated record has its key, with no sample.
+		enrolled = slices.DeleteFunc(slices.Clone(enrolled), func(m record.Meta) bool { return m.Gated })
+	}
 	var used []record.Meta
 	for _, m := range enrolled {
 		sensor := pinnedSensor(m)

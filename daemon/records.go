@@ -3,10 +3,13 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"keyprint/internal/api"
+	"keyprint/internal/pipeline"
+	"keyprint/internal/record"
 	"keyprint/internal/store"
 )
 
@@ -38,7 +41,17 @@ func (d *Daemon) Remove(ctx context.Context, c Caller, user, which string) ([]st
 		return nil, api.NotEnrolled.Errorf("%s has no enrolment %.64q: keyprint list shows them", r.owner.Name, which)
 	}
 	err = r.change(ctx, func(ctx context.Context) error {
-		return r.withdrawFromDisks(ctx, ids, func() error { return r.store.Remove(ctx, r.owner.UID, ids...) })
+		going := func(m record.Meta) bool { return pipeline.OnChip(m) && slices.Contains(ids, m.ID()) }
+		var prints store.Entries
+		if slices.ContainsFunc(entries.Usable(), going) {
+			prints, _ = r.unseal(ctx, going) // a record that does not open names no print
+			defer prints.Wipe()
+		}
+		err := r.withdrawFromDisks(ctx, ids, func() error { return r.store.Remove(ctx, r.owner.UID, ids...) })
+		if err == nil {
+			r.forgetOnChips(ctx, prints.Opened())
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -69,6 +82,9 @@ func describe(e store.Entry) api.Enrolment {
 	if e.Err != nil {
 		return api.Enrolment{ID: e.ID, Trait: trait, Problem: e.Err.Error()}
 	}
-	m := e.Meta
-	return api.Enrolment{ID: e.ID, Trait: trait, Kind: "bound", Model: m.Model, Scheme: m.Scheme, Sensor: m.SensorID, Created: m.Created}
+	m, kind := e.Meta, api.Bound
+	if m.Gated {
+		kind = api.Gated
+	}
+	return api.Enrolment{ID: e.ID, Trait: trait, Kind: kind, Model: m.Model, Scheme: m.Scheme, Sensor: m.SensorID, Created: m.Created}
 }

@@ -1,11 +1,14 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"keyprint/daemon/config"
 	"keyprint/internal/api"
+	"keyprint/internal/record"
 	"keyprint/sensors"
 	"keyprint/sensors/v4l2"
 )
@@ -29,13 +32,47 @@ func Cameras(c config.Config) ([]sensors.Sensor, error) {
 	return append(aside, rest...), err
 }
 
-// sensors lists what is plugged in. Each serves one request at a time.
+// sensors lists what an attempt may use: the cameras that are plugged in, and
+// the readers of the user's enrolments, which show whether they are there when they open.
 func (r *request) sensors() ([]sensors.Sensor, error) {
 	all, err := r.Sensors(r.config)
-	for i, s := range all {
-		all[i] = exclusive{s, &r.sensorUse}
+	entries, _ := r.store.List(r.owner) // whoever needs the records reports this
+	return append(r.shared(all), r.pinnedReaders(entries.Usable())...), err
+}
+
+func (r *request) pinnedReaders(enrolled []record.Meta) []sensors.Sensor {
+	ids := make([]string, len(enrolled))
+	for i, m := range enrolled {
+		ids[i] = m.SensorID
 	}
-	return all, err
+	return r.shared(r.Readers.Pinned(ids, r.config.Sensors.AllowVirtual))
+}
+
+// readers lists every fingerprint reader. The error may come with some, and may be fprint.ErrNoLibrary.
+func (r *request) readers(ctx context.Context) ([]sensors.Sensor, error) {
+	all, err := r.plugged(ctx, true)
+	return slices.DeleteFunc(all, func(s sensors.Sensor) bool { return s.Info().Kind != sensors.Finger }), err
+}
+
+// plugged lists what is there now. The error may come with some sensors.
+func (r *request) plugged(ctx context.Context, withReaders bool) ([]sensors.Sensor, error) {
+	all, err := r.Sensors(r.config)
+	if withReaders {
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		readers, readersErr := r.Readers.List(ctx, r.config.Sensors.AllowVirtual)
+		all, err = slices.Concat(all, readers), cmp.Or(err, readersErr)
+	}
+	return r.shared(all), err
+}
+
+// shared makes each sensor serve one request at a time.
+func (r *request) shared(all []sensors.Sensor) []sensors.Sensor {
+	wrapped := make([]sensors.Sensor, len(all))
+	for i, s := range all {
+		wrapped[i] = exclusive{s, &r.sensorUse}
+	}
+	return wrapped
 }
 
 type exclusive struct {
@@ -61,6 +98,9 @@ func (e exclusive) Open(ctx context.Context) (sensors.Stream, error) {
 		release()
 		return nil, err
 	}
+	if chip, ok := stream.(sensors.Chip); ok {
+		return claimedChip{chip, release}, nil
+	}
 	return claimed{stream, release}, nil
 }
 
@@ -82,3 +122,10 @@ func (c claimed) Close() error {
 	defer c.release()
 	return c.Stream.Close()
 }
+
+type claimedChip struct {
+	sensors.Chip
+	release func()
+}
+
+func (c claimedChip) Close() error { return claimed{c.Chip, c.release}.Close() }

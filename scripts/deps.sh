@@ -13,6 +13,9 @@ run)
 	file /usr/include/stdio.h libc6-dev
 	file /usr/include/security/pam_modules.h libpam0g-dev
 	file /usr/include/turbojpeg.h libturbojpeg0-dev
+	file /usr/include/libfprint-2/fprint.h libfprint-2-dev
+	file /usr/include/glib-2.0/glib.h libglib2.0-dev
+	program pkg-config pkg-config
 	program dbus-daemon dbus-daemon
 	program swtpm swtpm
 	;;

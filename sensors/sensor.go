@@ -36,6 +36,12 @@ type Info struct {
 	Infrared bool
 	// Cropped means that frames hold the trait alone, so no model need find it.
 	Cropped bool
+	// Swipe readers have the finger drawn across them.
+	Swipe bool
+	// OnChip readers open as a Chip, which takes Stages touches to enrol a
+	// finger. OnePrint ones compare a touch only with the first print they are given.
+	OnChip, OnePrint bool
+	Stages           int
 }
 
 // A Sensor is one device.
@@ -54,7 +60,7 @@ var ErrBadFrame = errors.New("unreadable frame")
 type Stream interface {
 	// Next waits for the newest frame, which is valid until the next call or
 	// Close. It returns io.EOF when no more will come. After an error that
-	// wraps ErrBadFrame the stream goes on; after any other it has ended.
+	// wraps ErrBadFrame, or a *Retry, the stream goes on; after any other it has ended.
 	Next(ctx context.Context) (Frame, error)
 	// Close stops the device and erases the frames that it held.
 	Close() error
@@ -63,7 +69,8 @@ type Stream interface {
 // A Frame is one picture.
 type Frame struct {
 	Image image.Image
-	// Time is when a live sensor took it. It is zero for a frame from a file.
+	// Time is when a live sensor took it. It is zero for a frame from a file,
+	// and for a touch, which needs no pacing.
 	Time time.Time
 	// DPI is a fingerprint reader's resolution, or zero if it is unknown.
 	DPI float64

@@ -14,6 +14,8 @@ import (
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/models/onnx"
+	"keyprint/sensors"
+	"keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
 
@@ -29,6 +31,7 @@ func run(args []string) error {
 	if len(args) != 1 {
 		return usage
 	}
+	readers := fprint.Installed()
 	s := &boot.System{
 		StateFile: disk.BootFile,
 		DisksFile: layout.DisksFile,
@@ -37,11 +40,14 @@ func run(args []string) error {
 		Keyring:   unix.KEY_SPEC_USER_KEYRING,
 		TPM:       tpm.New(tpm.Device),
 		Library:   &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},
-		Sensors:   (*disk.Opened).Cameras,
-		Prompt:    boot.Debian,
-		Say:       boot.Say,
-		Command:   func(role string) *exec.Cmd { return exec.Command(os.Args[0], role) },
-		Limits:    boot.DefaultLimits,
+		Sensors: func(o *disk.Opened) ([]sensors.Sensor, error) {
+			cameras, err := o.Cameras()
+			return append(cameras, o.Readers(readers)...), err
+		},
+		Prompt:  boot.Debian,
+		Say:     boot.Say,
+		Command: func(role string) *exec.Cmd { return exec.Command(os.Args[0], role) },
+		Limits:  boot.DefaultLimits,
 	}
 	if _, err := os.Stat("/run/systemd/system"); err == nil {
 		s.Prompt = boot.Systemd

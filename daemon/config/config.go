@@ -30,7 +30,7 @@ type Config struct {
 	Need          Need     `toml:"need"`
 }
 
-// Sensors says what cameras are for.
+// Sensors says which devices count, and what cameras are for.
 type Sensors struct {
 	AllowVirtual bool `toml:"allow_virtual"`
 	// Palm lists the IDs of cameras that are set aside for palms.
@@ -47,6 +47,7 @@ type Policy struct {
 	// FaceAndPalm are in one frame of a webcam.
 	FaceAndPalm Row `toml:"face_and_palm"`
 	WebcamPalm  Row `toml:"webcam_palm"`
+	Finger      Row `toml:"finger"`
 }
 
 // A Row has a cell for each Action.
@@ -93,6 +94,7 @@ func (r Row) For(a Action) Cell {
 func Default() Config {
 	return Config{Need: Need{1, 1, 1}, Policy: Policy{
 		Palm:        Row{Login: Yes, Elevate: Yes, Disk: Yes},
+		Finger:      Row{Login: Yes, Elevate: Yes, Disk: Yes},
 		Face:        Row{Login: Yes, Elevate: Hand, Disk: PIN},
 		FaceAndPalm: Row{Login: Yes, Elevate: Yes, Disk: Yes},
 	}}
@@ -174,9 +176,9 @@ func parse(text []byte) (Config, error) {
 
 func (c Config) check() error {
 	p := c.Policy
-	for i, row := range []Row{p.Face, p.InfraredFace, p.Palm, p.FaceAndPalm, p.WebcamPalm} {
+	for i, row := range []Row{p.Face, p.InfraredFace, p.Palm, p.FaceAndPalm, p.WebcamPalm, p.Finger} {
 		if i >= 2 && slices.Contains([]Cell{row.Login, row.Elevate, row.Disk}, Hand) {
-			return errors.New(`"hand" goes only with face and infrared_face: a palm is a hand already`)
+			return errors.New(`"hand" goes only with face and infrared_face: a palm or a finger is an act already`)
 		}
 		if row.Login == PIN || row.Elevate == PIN {
 			return errors.New(`"pin" goes only with disk: a PIN is asked only at boot`)

@@ -99,7 +99,7 @@ type Preview struct {
 type Enrolment struct {
 	ID    string `json:"id"`
 	Trait string `json:"trait"`
-	// Kind is "bound" if only a sample gives the key back.
+	// Kind is Bound or Gated.
 	Kind    string `json:"kind"`
 	Model   string `json:"model"`
 	Scheme  string `json:"scheme"`
@@ -107,6 +107,23 @@ type Enrolment struct {
 	Created int64  `json:"created"` // Unix time in seconds
 	// Problem says why the record cannot be used, if that shows without the TPM.
 	Problem string `json:"problem,omitempty"`
+}
+
+// The kinds of Enrolment.
+const (
+	Bound = "bound" // only a sample gives the key back
+	Gated = "gated" // a matcher's verdict hands the key over
+)
+
+// OnChip is the Scheme of an enrolment that its reader matches.
+const OnChip = "on-chip"
+
+// FAR is the most that the false accept rate of one sample can be.
+func (e Enrolment) FAR() string {
+	if e.Scheme == OnChip || e.Problem != "" {
+		return "unknown"
+	}
+	return "1e-5"
 }
 
 // A Check is one finding about the machine.
@@ -135,9 +152,10 @@ type Progress struct {
 
 // The codes of Progress that are not hints.
 const (
-	Started = "started" // the sensor is running
-	Sampled = "sampled" // an enrolment took a sample
-	Note    = "note"    // something worth knowing about the new enrolment
+	Started  = "started"  // the sensor is running
+	Sampled  = "sampled"  // an enrolment took a sample
+	Mismatch = "no-match" // a touch did not match, and another may
+	Note     = "note"     // something worth knowing about the new enrolment
 )
 
 // A Kind sorts errors for programs. It is the last part of the D-Bus error name.

@@ -10,6 +10,7 @@ import (
 	"keyprint/internal/api"
 	"keyprint/internal/disk"
 	"keyprint/internal/secret"
+	"keyprint/sensors"
 )
 
 var errTimeUp = errors.New("nothing matched in time")
@@ -41,7 +42,12 @@ func (a *agent) unlock(ctx context.Context, opened *disk.Opened) error {
 	}
 	for ctx.Err() == nil {
 		present, _ := a.Sensors(opened) // Unlock names what is missing
-		passphrase, err := opened.Unlock(ctx, a.Library, present, func(p api.Progress) { hint(p.Text) })
+		passphrase, err := opened.Unlock(ctx, a.Library, present, func(p api.Progress) {
+			if p.Code == api.Mismatch {
+				shown.Delete(p.Text) // each touch wants an answer
+			}
+			hint(p.Text)
+		})
 		a.record(opened.Failures() > 0)
 		pause := a.Limits.Pause
 		switch {
@@ -58,7 +64,7 @@ func (a *agent) unlock(ctx context.Context, opened *disk.Opened) error {
 		case errors.Is(err, api.LockedOut):
 			return err
 		case ctx.Err() != nil:
-		case errors.Is(err, disk.ErrNoSensor):
+		case errors.Is(err, disk.ErrNoSensor), errors.Is(err, sensors.ErrGone):
 			hint("waiting for the sensor")
 			pause = min(pause, 4*pollPace)
 		case err != nil:

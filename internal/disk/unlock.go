@@ -13,6 +13,7 @@ import (
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/sensors"
+	"keyprint/sensors/fprint"
 	"keyprint/sensors/v4l2"
 	"keyprint/tpm"
 )
@@ -82,6 +83,15 @@ func (o *Opened) Cameras() ([]sensors.Sensor, error) {
 		}
 	}
 	return v4l2.List(options)
+}
+
+// Readers returns the token's fingerprint readers, whether or not they are there yet.
+func (o *Opened) Readers(host *fprint.Host) []sensors.Sensor {
+	var ids []string
+	for _, route := range o.Rules.Routes {
+		ids = append(ids, route.SensorID)
+	}
+	return host.Pinned(ids, o.Rules.AllowVirtual)
 }
 
 // Unlock runs one attempt on those of the present sensors that the token

@@ -10,8 +10,6 @@ import (
 
 	"keyprint/internal/api"
 	"keyprint/internal/record"
-	"keyprint/models"
-	"keyprint/sensors"
 )
 
 const (
@@ -27,6 +25,8 @@ type Attempt struct {
 	Plans   []Plan
 	// Need is how many different factors must match, in any frames. Zero means one.
 	Need int
+	// Decisions, if set, lowers MaxDecisions.
+	Decisions int
 	// Unseal returns the enrolments to try, which stay the caller's. It runs
 	// once, while the sensors start.
 	Unseal func(ctx context.Context) ([]*record.Open, error)
@@ -101,97 +101,4 @@ func (a *Attempt) Run(ctx context.Context) (Matches, error) {
 		}
 	}
 	return nil, cmp.Or(r.chargeErr, cmp.Or(errs...))
-}
-
-type run struct {
-	*Attempt
-	stop context.CancelFunc
-
-	unsealed  chan struct{} // closed once the next two are set
-	records   []*record.Open
-	unsealErr error
-
-	mu        sync.Mutex // held for each decision
-	decisions int
-	chargeErr error
-	matches   Matches
-}
-
-func (r *run) enough() bool { return len(r.matches) >= max(r.Need, 1) }
-
-// follow runs one plan. Its error matters only if no frame was decided on.
-func (r *run) follow(ctx context.Context, plan Plan) error {
-	j := newJudge(r.Library, plan)
-	defer j.wipe()
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
-	loaded := sync.OnceValue(j.load)
-	go func() {
-		if loaded() != nil {
-			abandon()
-		}
-	}()
-
-	w, door := watcher{progress: r.Progress}, doorway{report: r.Lingering}
-	var resting pause
-	err := w.watch(ctx, plan.Sensor, plan.prompt(), func(frame sensors.Frame) error {
-		if err := loaded(); err != nil || resting.holds(frame) {
-			return err
-		}
-		seen := j.observe(frame)
-		defer seen.wipe()
-		door.screen(frame, seen)
-		ways, err := j.complete(seen)
-		if err != nil {
-			return err
-		}
-		<-r.unsealed
-		if r.unsealErr != nil {
-			return r.unsealErr
-		}
-		if err := j.prepare(r.records); err != nil {
-			return err
-		}
-		resting.start(frame, decisionPace)
-		return r.decide(ctx, j, ways, seen)
-	})
-	return cmp.Or(loaded(), err, w.noSample("nothing to decide on"))
-}
-
-var errAnother = &models.Hint{Code: "another", Text: "that matched: now show another"}
-
-func (r *run) decide(ctx context.Context, j *judge, ways []Way, seen observation) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if ctx.Err() != nil {
-		return errEnough
-	}
-	// What has matched stays in view for a while, and must not use up the attempt.
-	ways = slices.DeleteFunc(ways, func(w Way) bool { return j.addsNothing(w, seen, r.matches) })
-	if len(ways) == 0 {
-		return errAnother
-	}
-	if r.decisions == 0 {
-		if r.chargeErr = r.Charge(); r.chargeErr != nil {
-			r.stop()
-			return errEnough
-		}
-	}
-	r.decisions++
-	before := len(r.matches)
-	for i := 0; i < len(ways) && !r.enough(); i++ {
-		for _, m := range j.match(ways[i], seen) {
-			if r.matches.prove(m.Meta) {
-				m.Key.Wipe()
-			} else {
-				r.matches = append(r.matches, m)
-			}
-		}
-	}
-	if r.enough() || r.decisions == MaxDecisions {
-		r.stop()
-	} else if len(r.matches) > before {
-		return errAnother
-	}
-	return nil
 }

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"keyprint/internal/api"
-	"keyprint/internal/record"
 	"keyprint/models"
 	"keyprint/sensors"
 )
 
 // samplePace gives the user time to move, so that the samples differ.
 const samplePace = 900 * time.Millisecond
+
+const onceMore = "once more, as you would to log in"
 
 // Samples are the good frames of one enrolment.
 type Samples []*models.Sample
@@ -39,8 +40,13 @@ type Enrolment struct {
 // frames, or on a sample left out if there are none. The caller wipes them.
 func (e *Enrolment) Collect(ctx context.Context) (Samples, error) {
 	c := &collection{Enrolment: e, card: e.Model.Card(), watcher: watcher{progress: e.Progress}}
-	err := c.watch(ctx, e.Sensor, c.request(), c.see)
-	if err == nil {
+	c.wanted = c.card.Samples
+	stream, err := c.open(ctx, e.Sensor, c.request)
+	if err != nil {
+		return nil, err
+	}
+	err = c.repeat(ctx, e.Sensor, frames(ctx, stream, c.see))
+	if _ = stream.Close(); err == nil {
 		err = c.verdict()
 	}
 	if err != nil {
@@ -57,6 +63,7 @@ type collection struct {
 	moving, previews pause
 
 	samples Samples
+	wanted  int
 	tests   int
 	passed  bool
 }
@@ -64,10 +71,14 @@ type collection struct {
 // request is what the user should do for the next frame.
 func (c *collection) request() string {
 	switch n := len(c.samples); {
-	case n == c.card.Samples:
-		return "once more, as you would to log in"
+	case n == c.wanted:
+		return onceMore
+	case touched(c.Sensor) && (n == 0 || c.Sensor.Info().Swipe):
+		return touchPrompt(c.Sensor.Info())
 	case n < len(c.card.Poses):
 		return c.card.Poses[n]
+	case touched(c.Sensor):
+		return "touch the reader again, with another part of the fingertip"
 	}
 	return "show your " + c.Name
 }
@@ -89,9 +100,10 @@ func (c *collection) see(frame sensors.Frame) error {
 		return errSpoof
 	}
 	c.moving.start(frame, samplePace)
-	if len(c.samples) < c.card.Samples {
+	if len(c.samples) < c.wanted {
+		c.wanted = max(c.wanted, sample.Wanted)
 		c.samples = append(c.samples, sample)
-		c.say(frame, api.Progress{Code: api.Sampled, Text: c.request(), Done: uint32(len(c.samples)), Total: uint32(c.card.Samples)})
+		c.say(frame, api.Progress{Code: api.Sampled, Text: c.request(), Done: uint32(len(c.samples)), Total: uint32(c.wanted)})
 		return nil
 	}
 
@@ -99,6 +111,9 @@ func (c *collection) see(frame sensors.Frame) error {
 	c.tests++
 	if c.passed, err = c.opens(c.samples, sample); err == nil && (c.passed || c.tests == MaxDecisions) {
 		return errEnough
+	}
+	if err == nil && touched(c.Sensor) {
+		c.say(frame, mismatch(c.Sensor.Info()))
 	}
 	return err
 }
@@ -111,7 +126,11 @@ func (c *collection) verdict() (err error) {
 		c.passed, err = c.opens(slices.Delete(slices.Clone(c.samples), i, i+1), c.samples[i])
 	}
 	if err == nil && !c.passed {
-		return api.NoSample.Errorf("the test did not match the samples, so nothing was stored: try again in even light")
+		mend := "in even light"
+		if touched(c.Sensor) {
+			mend = "with one clean, dry finger"
+		}
+		return api.NoSample.Errorf("the test did not match the samples, so nothing was stored: try again %s", mend)
 	}
 	return err
 }
@@ -124,28 +143,6 @@ func (t *Trait) opens(samples Samples, probe *models.Sample) (bool, error) {
 	}
 	defer rec.Wipe()
 	return t.Recognises(rec, Samples{probe}, 1), nil
-}
-
-// Recognises reports whether any of the samples opens one of that many enrolments.
-func (t *Trait) Recognises(rec *record.Open, samples Samples, enrolments int) bool {
-	template := t.recover(rec, samples, enrolments)
-	defer clear(template)
-	return template != nil
-}
-
-// recover returns the enrolled vector if a sample opens the record, and else nil.
-func (t *Trait) recover(rec *record.Open, samples Samples, enrolments int) []float32 {
-	m, err := t.Matcher(rec, enrolments*len(samples))
-	if err != nil {
-		return nil
-	}
-	defer m.Wipe()
-	for _, s := range samples {
-		if template := m.Template(s); template != nil {
-			return template
-		}
-	}
-	return nil
 }
 
 // AsRefusal turns a hint, which asks for another frame, into an error that ends a request.

@@ -115,13 +115,17 @@ func (j *judge) complete(seen observation) ([]Way, error) {
 	return ways, nil
 }
 
+func errNoneOpens(sensor sensors.Info) error {
+	return fmt.Errorf("no enrolment on %s can be opened: run keyprint doctor", sensor.ID)
+}
+
 func (j *judge) prepare(records []*record.Open) error {
 	if j.matchers != nil {
 		return nil
 	}
 	info := j.plan.Sensor.Info()
 	pinned := slices.DeleteFunc(slices.Clone(records), func(rec *record.Open) bool { return !j.plan.Tries(rec.Meta) })
-	problem := fmt.Errorf("no enrolment on %s can be opened: run keyprint doctor", info.ID)
+	problem := errNoneOpens(info)
 	for _, rec := range pinned {
 		m, err := j.library.Matcher(rec, info, len(pinned))
 		if err != nil {

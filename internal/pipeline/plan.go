@@ -52,7 +52,7 @@ func Pinned(meta record.Meta, sensor sensors.Info) bool {
 }
 
 func (p Plan) prompt() string {
-	acts := map[string]string{Face: "look at the camera", RaisedHand: "raise an open hand"}
+	acts := map[string]string{Face: "look at the camera", RaisedHand: "raise an open hand", Finger: touchPrompt(p.Sensor.Info())}
 	var ways []string
 	for _, way := range p.Ways {
 		var all []string

@@ -33,37 +33,57 @@ type watcher struct {
 	hint  *models.Hint
 	shown string
 	quiet pause
+	// poor counts the touches since the last good one.
+	poor int
 }
 
-// watch passes frames to see until they run out, ctx ends or see fails with
-// something other than a hint. Only a fault is an error.
-func (w *watcher) watch(ctx context.Context, sensor sensors.Sensor, prompt string, see func(sensors.Frame) error) error {
+// open starts the sensor. Only then is it known whether a reader is touched or swiped.
+func (w *watcher) open(ctx context.Context, sensor sensors.Sensor, prompt func() string) (sensors.Stream, error) {
 	stream, err := sensor.Open(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		w.say(sensors.Frame{Time: time.Now()}, api.Progress{Code: api.Started, Text: prompt()})
 	}
-	defer stream.Close()
-	w.say(sensors.Frame{Time: time.Now()}, api.Progress{Code: api.Started, Text: prompt})
-	for ctx.Err() == nil {
+	return stream, err
+}
+
+// frames returns a step for repeat that passes the next frame to see.
+func frames(ctx context.Context, stream sensors.Stream, see func(sensors.Frame) error) func() (sensors.Frame, error) {
+	return func() (sensors.Frame, error) {
 		frame, err := stream.Next(ctx)
 		if err == nil {
 			err = see(frame)
 		}
-		var hint *models.Hint
-		switch {
+		return frame, err
+	}
+}
+
+// repeat takes steps until the frames run out, ctx ends or one fails with
+// something other than a hint. Only a fault is an error.
+func (w *watcher) repeat(ctx context.Context, sensor sensors.Sensor, step func() (sensors.Frame, error)) error {
+	for ctx.Err() == nil {
+		frame, err := step()
+		switch hint := asHint(err); {
 		case err == nil:
-			w.hint = nil
-		case errors.As(err, &hint):
+			w.hint, w.poor = nil, 0
+		case hint != nil && touched(sensor):
+			err = w.poorTouch(hint)
+		case hint != nil:
 			w.advise(frame, hint)
-		case errors.Is(err, sensors.ErrBadFrame):
-			w.advise(frame, &models.Hint{Code: "bad-frame", Text: err.Error()})
-		case errors.Is(err, io.EOF), errors.Is(err, errEnough), ctx.Err() != nil && errors.Is(err, ctx.Err()):
-			return nil
-		default:
-			return err
+			continue
+		}
+		if err != nil {
+			return fault(ctx, err)
 		}
 	}
 	return nil
+}
+
+// fault returns nil for an error that only says that a watch is over.
+func fault(ctx context.Context, err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, errEnough) || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
 }
 
 func (w *watcher) advise(frame sensors.Frame, hint *models.Hint) {

@@ -22,6 +22,8 @@ import (
 	"keyprint/models/onnx"
 	"keyprint/sensors"
 	"keyprint/sensors/feed"
+	"keyprint/sensors/fprint"
+	"keyprint/sensors/fprint/virtual"
 	"keyprint/tpm"
 	"keyprint/tpm/swtpm"
 )
@@ -37,6 +39,11 @@ const (
 
 // Feed returns a sandbox's sensors.
 func Feed(s layout.Sandbox) feed.Dir { return feed.Dir(s.In("feed")) }
+
+// Reader returns the one reader that libfprint may drive in a sandbox. It counts once sensors.allow_virtual is set.
+func Reader(s layout.Sandbox) virtual.Reader {
+	return virtual.Reader{Driver: virtual.Image, Socket: s.In("reader")}
+}
 
 // Serve runs the real daemon with four shortcuts: sensors are files, every
 // caller is at the seat and needs no password, the sandbox's owner is root, and
@@ -58,6 +65,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		return err
 	}
 	defer conn.Close()
+	reader, _ := layout.Part(fprint.Program) // starting it says that it is missing
 	return server.Serve(ctx, conn, daemon.New(daemon.Options{
 		ConfigFile:    s.In(configFile),
 		StateDir:      s.In(stateDir),
@@ -66,6 +74,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		Sessions:      seated{},
 		Machine:       guarded{},
 		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return Feed(s).Sensors(), nil },
+		Readers:       fprint.New(reader, Reader(s).Env()...),
 		CheckPassword: func(string, *secret.Bytes) error { return nil },
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: s.In(modelsDir)}},
 		Log:           slog.New(slog.NewTextHandler(log, nil)),

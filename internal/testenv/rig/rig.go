@@ -30,6 +30,8 @@ import (
 	"keyprint/models/onnx"
 	"keyprint/pam/password"
 	"keyprint/sensors"
+	"keyprint/sensors/fprint"
+	"keyprint/sensors/fprint/virtual"
 )
 
 // Password is every user's password.
@@ -72,10 +74,13 @@ type Rig struct {
 	Palm, Camera *Sensor
 	Logind       *Sessions
 	Computer     *Computer
+	// Finger is a reader that needs no libfprint. Plug gives the machine one that does.
+	Finger *Sensor
 	// User runs the test, and is root to the daemon.
 	User string
 
-	tb testing.TB
+	readers *fprint.Host
+	tb      testing.TB
 }
 
 // New returns a machine with nothing enrolled, whose caller is at the seat.
@@ -88,6 +93,7 @@ func New(tb testing.TB) *Rig {
 		Chip:     testenv.NewTPM(tb),
 		Palm:     NewSensor(sensors.Palm, "test:palm"),
 		Camera:   NewSensor(sensors.Camera, "test:camera"),
+		Finger:   NewSensor(sensors.Finger, "test:finger"),
 		Logind:   &Sessions{Own: &logind.Session{Seated: true}},
 		Computer: &Computer{Volumes: []string{"state"}, Agent: new(disk.Boot)},
 		User:     me.Username,
@@ -125,11 +131,27 @@ func (r *Rig) Restart() {
 		TPM:           r.Chip.Chip(),
 		Sessions:      r.Logind,
 		Machine:       r.Computer,
-		Sensors:       func(config.Config) ([]sensors.Sensor, error) { return []sensors.Sensor{r.Palm, r.Camera}, nil },
+		Sensors:       r.sensors,
+		Readers:       r.readers,
 		CheckPassword: password.Checker(r.Dir.PAMDir()).Check,
 		Library:       library,
 		Log:           slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
+}
+
+func (r *Rig) sensors(config.Config) ([]sensors.Sensor, error) {
+	if r.readers != nil {
+		return []sensors.Sensor{r.Palm, r.Camera}, nil
+	}
+	return []sensors.Sensor{r.Palm, r.Camera, r.Finger}, nil
+}
+
+// Plug puts one of libfprint's virtual readers in the place of Finger, and writes a configuration that allows it.
+func (r *Rig) Plug(driver virtual.Driver) *testenv.Reader {
+	reader := testenv.NewReader(r.tb, driver)
+	r.readers, r.Readers = reader.Host, reader.Host
+	r.Configure("sensors.allow_virtual = true\n")
+	return reader
 }
 
 // Caller returns a process of that uid.
