@@ -13,14 +13,24 @@ import (
 // alignments and enrolments that are tried on it.
 const FAR = 1e-5
 
-// A Model describes one trait. Its methods may run concurrently. One that holds
-// networks is also an io.Closer.
-type Model interface {
+// An Extractor finds one trait in frames. It is a Model, an Aligner or a
+// Matcher. Its methods may run concurrently. One that holds networks is also an io.Closer.
+type Extractor interface {
 	Card() Card
 
 	// Extract finds the trait in a frame. The error is a *Hint if the frame is
 	// unusable and another might do.
 	Extract(frame image.Image) (*Sample, error)
+}
+
+// A Scaled extractor can use a frame's resolution, which is zero if unknown.
+type Scaled interface {
+	ExtractAt(frame image.Image, dpi float64) (*Sample, error)
+}
+
+// A Model's samples have the same candidates whatever they are tried on.
+type Model interface {
+	Extractor
 
 	// Template aligns and averages the samples of one enrolment into a whitened
 	// unit vector. The error is a *Hint if they do not show the same thing.
@@ -55,6 +65,8 @@ type Sample struct {
 	Box image.Rectangle
 	// Liveness is the spoof check's verdict on the very pixels that gave Candidates.
 	Liveness Liveness
+	// Detail stands in for Candidates in the samples of an Aligner or a Matcher.
+	Detail interface{ Wipe() }
 	// Wanted, if it exceeds Card.Samples, is how many samples as small as this an enrolment wants.
 	Wanted int
 }
@@ -70,4 +82,9 @@ const (
 )
 
 // Wipe erases the sample.
-func (s *Sample) Wipe() { clear(s.Candidates.Data) }
+func (s *Sample) Wipe() {
+	clear(s.Candidates.Data)
+	if s.Detail != nil {
+		s.Detail.Wipe()
+	}
+}

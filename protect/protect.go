@@ -39,3 +39,15 @@ type Lock interface {
 	// Wipe erases the lock's memory.
 	Wipe()
 }
+
+// A Guide is a Lock that can tell, with no message, which of several readings
+// of one block of the template is the likeliest. A sample can then be aligned
+// piece by piece.
+type Guide interface {
+	Lock
+	// Dimensions is the template's length.
+	Dimensions() int
+	// Support sets each of support to the log-likelihood ratio that the same row
+	// of readings is that block. Their values have unit variance, or less where they are unsure.
+	Support(block int, readings vec.Matrix, support []float32)
+}

@@ -59,6 +59,7 @@ func (a *app) eval() *cobra.Command {
 	cmd.Flags().IntVar(&options.Enroll, "enroll", eval.DefaultEnroll, "enrol each subject's first `N` images")
 	cmd.Flags().StringVar(&scheme, "scheme", pipeline.DefaultScheme, "protect with this `scheme`")
 	cmd.Flags().BoolVar(&whole, "whole-frames", false, "palms are whole hands, not crops (the default is so if the first image is in colour and not small)")
+	cmd.Flags().Float64Var(&options.DPI, "dpi", 0, "the fingerprints' `resolution`, if it is known")
 	cmd.Flags().StringVar(&report, "report", "", "write the score distributions and the DET curve to this HTML `file`")
 	return cmd
 }

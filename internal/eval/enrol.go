@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -14,44 +13,19 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/internal/vec"
 	"keyprint/models"
-	"keyprint/protect"
 )
 
 // An enrolment is a subject's protected record, ready to be tried.
 type enrolment struct {
-	subject  int
-	matcher  *pipeline.Matcher
-	template []float32 // as the helper data gives it back
+	subject int
+	matcher *pipeline.Matcher
+	message []byte
 }
 
 func (e *enrolment) wipe() {
 	e.matcher.Wipe()
 	e.matcher.Record.Wipe()
-	clear(e.template)
-}
-
-// A witness is a scheme that binds with seeded bytes, so that a run can be
-// repeated, and notes the template that its helper data holds.
-type witness struct {
-	protect.Scheme
-	seed     [32]byte
-	template []float32
-}
-
-func (w *witness) Bind(template []float32, messageBits int, _ io.Reader) (helper, message []byte, err error) {
-	helper, message, err = w.Scheme.Bind(template, messageBits, rand.NewChaCha8(w.seed))
-	if err != nil {
-		return nil, nil, err
-	}
-	lock, err := w.Parse(helper)
-	if err != nil {
-		clear(helper)
-		clear(message)
-		return nil, nil, err
-	}
-	defer lock.Wipe()
-	w.template = lock.Template(message)
-	return helper, message, nil
+	clear(e.message)
 }
 
 func (r *run) enrolAll(ctx context.Context) error {
@@ -80,11 +54,17 @@ func (r *run) enrolAll(ctx context.Context) error {
 	}
 	r.enrolments = slices.DeleteFunc(r.enrolments, func(e *enrolment) bool { return e == nil })
 	r.result.Enrolled, r.result.ImpostorsOnly = len(r.enrolments), len(r.subjects)-len(wanted)
-	if len(r.enrolments) > 0 {
-		r.templates = vec.NewMatrix(len(r.enrolments), len(r.enrolments[0].template))
-	}
 	for i, e := range r.enrolments {
-		copy(r.templates.Row(i), e.template)
+		if e.matcher.Record.Gated {
+			r.result.Gated++
+		}
+		if template := e.matcher.Template(e.message); template != nil {
+			if i == 0 {
+				r.templates = vec.NewMatrix(len(r.enrolments), len(template))
+			}
+			copy(r.templates.Row(i), template)
+			clear(template)
+		}
 	}
 	return nil
 }
@@ -113,18 +93,16 @@ func (r *run) enrol(index int) (*enrolment, error) {
 		return nil, firstHint
 	}
 
-	w := &witness{Scheme: r.Trait.Scheme, seed: sha256.Sum256([]byte(s.name))}
-	trait := *r.Trait
-	trait.Scheme = w
-	rec, err := trait.Protect(samples)
+	// With seeded bytes a run can be repeated.
+	rec, message, err := r.Trait.Bind(samples, rand.NewChaCha8(sha256.Sum256([]byte(s.name))))
 	if err != nil {
 		return nil, err
 	}
 	matcher, err := r.Trait.Matcher(rec, 1)
 	if err != nil {
 		rec.Wipe()
-		clear(w.template)
+		clear(message)
 		return nil, err
 	}
-	return &enrolment{subject: index, matcher: matcher, template: w.template}, nil
+	return &enrolment{subject: index, matcher: matcher, message: message}, nil
 }

@@ -18,6 +18,7 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/sensors"
 )
 
 // DefaultEnroll is how many images of each subject the protocol usually enrols.
@@ -36,6 +37,8 @@ type Options struct {
 	Dir string
 	// Enroll is how many images of each subject are enrolled: at least one.
 	Enroll int
+	// DPI is the resolution of fingerprints, or zero if it is unknown.
+	DPI float64
 	// Progress may be nil. Its calls never overlap, and in each stage done
 	// rises from zero to total.
 	Progress func(stage string, done, total int)
@@ -47,7 +50,7 @@ type run struct {
 	subjects   []subject
 	threshold  float32
 	enrolments []*enrolment // in order of subject
-	templates  vec.Matrix   // a row for each enrolment
+	templates  vec.Matrix   // a row for each enrolment, if scores are simply cosines with them
 
 	mu     sync.Mutex // guards the rest
 	result *Result
@@ -132,7 +135,7 @@ func (r *run) extract(name string) (*models.Sample, *models.Hint, error) {
 	if err != nil {
 		return nil, unreadable, nil //nolint:nilerr // counted, so that one bad file does not end the run
 	}
-	sample, err := r.Trait.Model.Extract(frame)
+	sample, err := r.Trait.Extract(sensors.Frame{Image: frame, DPI: r.DPI})
 	if hint, ok := errors.AsType[*models.Hint](err); ok {
 		return nil, hint, nil
 	}

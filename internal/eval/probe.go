@@ -85,11 +85,15 @@ func (r *run) probeAll(ctx context.Context) error {
 	})
 }
 
-// score starts a trial for each enrolment, with the best cosine of any candidate.
+// score starts a trial for each enrolment, with its score. Plain cosines are one product.
 func (r *run) score(sample *models.Sample, buffer *[]float32) ([]trial, error) {
 	candidates, enrolled := sample.Candidates, len(r.enrolments)
-	if enrolled == 0 {
-		return nil, nil
+	trials := make([]trial, enrolled)
+	if r.templates.Rows == 0 {
+		for j, e := range r.enrolments {
+			trials[j].score = e.matcher.Score(sample, e.message)
+		}
+		return trials, nil
 	}
 	if candidates.Cols != r.templates.Cols {
 		return nil, fmt.Errorf("the model gave %d dimensions, and its templates have %d", candidates.Cols, r.templates.Cols)
@@ -99,7 +103,6 @@ func (r *run) score(sample *models.Sample, buffer *[]float32) ([]trial, error) {
 	cosines := vec.Matrix{Rows: candidates.Rows, Cols: enrolled, Data: *buffer}
 	defer clear(cosines.Data) // enough of them give the sample back
 	vec.MulT(cosines, candidates, r.templates)
-	trials := make([]trial, enrolled)
 	for j := range trials {
 		trials[j].score = -1
 	}

@@ -25,6 +25,7 @@ type Result struct {
 
 	Subjects      int `json:"subjects"`
 	Enrolled      int `json:"enrolled"`
+	Gated         int `json:"gated"` // of those enrolled
 	ImpostorsOnly int `json:"impostors_only"`
 	Probes        int `json:"probes"`
 

@@ -44,6 +44,9 @@ func (r *Result) summary() []line {
 		{"Really decoded", fmt.Sprintf("%d genuine trials, %d impostors near or above the threshold, %d other impostors",
 			r.Decoded.Genuine, r.Decoded.NearImpostors, r.Decoded.SampledImpostors)},
 	}
+	if r.Gated > 0 {
+		lines = append(lines, line{"Gated", fmt.Sprintf("%d of the %d enrolments: a verdict hands their key over, and they hide no message", r.Gated, r.Enrolled)})
+	}
 	if n := r.Decoded.BelowThreshold; n > 0 {
 		lines = append(lines, line{"Warning", fmt.Sprintf("the scheme released %d keys below the threshold, so more false accepts went uncounted", n)})
 	}

@@ -73,7 +73,7 @@ func (c *collection) request() string {
 	switch n := len(c.samples); {
 	case n == c.wanted:
 		return onceMore
-	case touched(c.Sensor) && (n == 0 || c.Sensor.Info().Swipe):
+	case c.Sensor.Info().Swipe:
 		return touchPrompt(c.Sensor.Info())
 	case n < len(c.card.Poses):
 		return c.card.Poses[n]

@@ -72,7 +72,7 @@ func enrolled(t *testing.T, n int) (*Library, []*record.Open) {
 	testenv.Must(t, err)
 	var records []*record.Open
 	for seed := range uint64(n) {
-		rec, err := trait.bind(near(seed, 1).vector, 1)
+		rec, _, err := trait.bind(near(seed, 1).vector, nil, 1, rand.NewChaCha8([32]byte{byte(seed)}))
 		testenv.Must(t, err)
 		t.Cleanup(rec.Wipe)
 		records = append(records, rec)

@@ -2,28 +2,57 @@ package pipeline
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
-	"fmt"
+	"io"
+	"slices"
 
+	"keyprint/internal/api"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/internal/vec"
 	"keyprint/models"
-	"keyprint/protect"
-	"keyprint/sensors"
 )
 
 // Protect binds a new key to the samples of one enrolment. It fills in what
 // Meta says of the trait; the caller adds the owner and the sensor, and wipes
 // the record. The error is a *models.Hint if other samples might do.
 func (t *Trait) Protect(samples []*models.Sample) (*record.Open, error) {
-	template, err := t.Model.Template(samples)
-	if err != nil {
-		return nil, err
+	rec, message, err := t.Bind(samples, rand.Reader)
+	clear(message)
+	return rec, err
+}
+
+// Bind is Protect for those who measure: it draws the scheme's bytes from
+// random, and also returns the hidden message.
+func (t *Trait) Bind(samples []*models.Sample, random io.Reader) (rec *record.Open, message []byte, err error) {
+	var template []float32
+	var aid []byte
+	defer func() { clear(template); clear(aid) }()
+	switch model := t.Model.(type) {
+	case models.Model:
+		template, err = model.Template(samples)
+	case models.Aligner:
+		if err = models.ErrTooLittle; t.Scheme != nil {
+			template, aid, err = model.Join(samples)
+		}
 	}
-	defer clear(template)
-	return t.bind(template, len(samples))
+	if matcher, ok := t.Model.(models.Matcher); ok && errors.Is(err, models.ErrTooLittle) {
+		return t.gate(matcher, samples)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return t.bind(template, aid, len(samples), random)
+}
+
+func (t *Trait) gate(matcher models.Matcher, samples []*models.Sample) (*record.Open, []byte, error) {
+	reference, err := matcher.Reference(samples)
+	if err != nil {
+		return nil, nil, err
+	}
+	rec := t.record(reference, gateMessage, len(samples))
+	rec.Scheme, rec.Gated = MinutiaeScheme, true
+	return rec, slices.Clone(gateMessage), nil
 }
 
 // maxOldWeight keeps added samples from vanishing beside many earlier ones.
@@ -33,7 +62,11 @@ const maxOldWeight = 2
 // which must open old. It is still one template, so the threshold and the
 // false accept rate stay as they were. The caller wipes it.
 func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*record.Open, error) {
-	template := t.recover(old, samples, enrolments)
+	model, ok := t.Model.(models.Model)
+	if !ok || old.Scheme != t.SchemeName {
+		return nil, api.Invalid.Errorf("nothing can be added to %s: enrol it again", old.ID())
+	}
+	template := t.recoverTemplate(old, samples, enrolments)
 	if template == nil {
 		return nil, errors.New("the samples do not match the enrolment")
 	}
@@ -44,100 +77,36 @@ func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*reco
 		row, _ := s.Candidates.Nearest(template)
 		posed[i] = &models.Sample{Candidates: vec.Matrix{Rows: 1, Cols: len(template), Data: s.Candidates.Row(row)}}
 	}
-	added, err := t.Model.Template(posed)
+	added, err := model.Template(posed)
 	if err != nil {
 		return nil, err
 	}
 	defer clear(added)
 	vec.AddScaled(added, min(float32(old.Samples)/float32(len(samples)), maxOldWeight), template)
 	vec.Normalize(added)
-	return t.bind(added, old.Samples+len(samples))
+	rec, message, err := t.bind(added, nil, old.Samples+len(samples), rand.Reader)
+	clear(message)
+	return rec, err
 }
 
-func (t *Trait) bind(template []float32, samples int) (*record.Open, error) {
-	card := t.Model.Card()
-	helper, message, err := t.Scheme.Bind(template, card.MessageBits, rand.Reader)
+func (t *Trait) bind(template []float32, aid []byte, samples int, random io.Reader) (*record.Open, []byte, error) {
+	helper, message, err := t.Scheme.Bind(template, t.Model.Card().MessageBits, random)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer clear(message)
+	defer clear(helper)
+	return t.record(slices.Concat(aid, helper), message, samples), message, nil
+}
+
+// record takes over the helper data.
+func (t *Trait) record(helper, message []byte, samples int) *record.Open {
 	rec := &record.Open{
-		Meta:   record.Meta{Trait: t.Name, Model: card.Version, Scheme: t.SchemeName, Samples: samples},
+		Meta:   record.Meta{Trait: t.Name, Model: t.Model.Card().Version, Scheme: t.SchemeName, Samples: samples},
 		Secret: secret.Random(record.KeySize),
 		Helper: secret.Take(helper),
 	}
 	key := rec.Key(message)
 	defer key.Wipe()
 	rec.PublicKey = key.Public()
-	return rec, nil
+	return rec
 }
-
-// A Matcher tries samples on one unsealed enrolment. Its owner calls Wipe.
-type Matcher struct {
-	Record    *record.Open
-	lock      protect.Lock
-	threshold float32
-}
-
-// Matcher prepares an enrolment, which stays the caller's. A frame's false
-// accept rate is shared equally among that many enrolments, and so is the
-// search, which the higher threshold makes easier.
-func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
-	card := t.Model.Card()
-	if rec.Model != card.Version {
-		return nil, fmt.Errorf("it was made with the model %q, and this release has %q: enrol again", rec.Model, card.Version)
-	}
-	lock, err := t.Scheme.Parse(rec.Helper.Expose())
-	if err != nil {
-		return nil, err
-	}
-	return &Matcher{Record: rec, lock: lock.Hurried(1 / float64(enrolments)), threshold: card.Tail.Threshold(enrolments)}, nil
-}
-
-// Matcher prepares an enrolment under the trait and scheme that it names.
-func (l *Library) Matcher(rec *record.Open, sensor sensors.Info, enrolments int) (*Matcher, error) {
-	t, err := l.Trait(rec.Trait, rec.Scheme, sensor)
-	if err != nil {
-		return nil, err
-	}
-	return t.Matcher(rec, enrolments)
-}
-
-// Match returns the enrolment's key if the sample gives it back, and else nil.
-// Calls may run concurrently.
-func (m *Matcher) Match(sample *models.Sample) *record.Key {
-	message := m.release(sample)
-	if message == nil {
-		return nil
-	}
-	defer clear(message)
-	return m.Record.Key(message)
-}
-
-// glance returns a view of the matcher that finds only easy matches, at once.
-func (m *Matcher) glance() *Matcher {
-	const share = 0.008
-	return &Matcher{Record: m.Record, lock: m.lock.Hurried(share), threshold: m.threshold}
-}
-
-// Template returns the enrolled vector if the sample matches, and else nil.
-// The caller wipes it.
-func (m *Matcher) Template(sample *models.Sample) []float32 {
-	message := m.release(sample)
-	if message == nil {
-		return nil
-	}
-	defer clear(message)
-	return m.lock.Template(message)
-}
-
-func (m *Matcher) release(sample *models.Sample) []byte {
-	return m.lock.Release(sample.Candidates, m.threshold, func(message []byte) bool {
-		key := m.Record.Key(message)
-		defer key.Wipe()
-		return subtle.ConstantTimeCompare(key.Public(), m.Record.PublicKey) == 1
-	})
-}
-
-// Wipe erases the matcher's copy of the helper data.
-func (m *Matcher) Wipe() { m.lock.Wipe() }

@@ -11,18 +11,23 @@ import (
 
 	"keyprint/models"
 	"keyprint/models/face"
+	"keyprint/models/finger"
 	"keyprint/models/palm"
 	"keyprint/protect"
 	"keyprint/protect/softbch"
 	"keyprint/sensors"
 )
 
-// DefaultScheme names the scheme that enrolments use unless told otherwise.
-const DefaultScheme = "soft-bch"
+const (
+	// DefaultScheme names the scheme that enrolments use unless told otherwise.
+	DefaultScheme = "soft-bch"
+	// MinutiaeScheme is a finger's fallback. It is gated, and has no protect.Scheme.
+	MinutiaeScheme = "minutiae"
+)
 
-var schemes = map[string]protect.Scheme{
-	DefaultScheme: softbch.Scheme{},
-}
+type schemes map[string]protect.Scheme
+
+var defaultOnly = schemes{DefaultScheme: softbch.Scheme{}}
 
 // The traits, and the one gesture, that a Way can name.
 const (
@@ -38,17 +43,21 @@ type registration struct {
 	sensors []sensors.Kind
 	// spoofChecked traits count only if the model calls them live.
 	spoofChecked bool
-	model        func(l *Library, cropped bool) (models.Model, error)
+	model        func(l *Library, cropped bool) (models.Extractor, error)
+	schemes      schemes
 }
 
 var traits = map[string]registration{
-	Face: {[]sensors.Kind{sensors.Camera}, true, faceModel},
-	Palm: {[]sensors.Kind{sensors.Palm, sensors.Camera}, false, palmModel},
+	Face:   {[]sensors.Kind{sensors.Camera}, true, faceModel, defaultOnly},
+	Palm:   {[]sensors.Kind{sensors.Palm, sensors.Camera}, false, palmModel, defaultOnly},
+	Finger: {[]sensors.Kind{sensors.Finger}, false, fingerModel, schemes{DefaultScheme: softbch.Scheme{Blocks: true}, MinutiaeScheme: nil}},
 }
 
-func faceModel(l *Library, _ bool) (models.Model, error) { return load(l, Face, face.Open) }
+func faceModel(l *Library, _ bool) (models.Extractor, error) { return load(l, Face, face.Open) }
 
-func palmModel(l *Library, cropped bool) (models.Model, error) {
+func fingerModel(*Library, bool) (models.Extractor, error) { return finger.Model{}, nil }
+
+func palmModel(l *Library, cropped bool) (models.Extractor, error) {
 	if cropped {
 		return palm.New(), nil
 	}
@@ -62,7 +71,7 @@ func palmModel(l *Library, cropped bool) (models.Model, error) {
 // A Trait is a model together with the scheme that protects its vectors.
 type Trait struct {
 	Name       string
-	Model      models.Model
+	Model      models.Extractor
 	SchemeName string
 	Scheme     protect.Scheme
 
@@ -87,15 +96,25 @@ func (l *Library) Trait(name, scheme string, sensor sensors.Info) (*Trait, error
 	if _, err := SensorKinds(name); err != nil {
 		return nil, err
 	}
-	s, ok := schemes[scheme]
-	if !ok {
-		return nil, fmt.Errorf("there is no scheme %q: choose from %s", scheme, strings.Join(slices.Sorted(maps.Keys(schemes)), ", "))
-	}
-	model, err := traits[name].model(l, sensor.Cropped)
+	t, err := (&Trait{Name: name, mustBeLive: traits[name].spoofChecked && !sensor.Infrared}).under(scheme)
 	if err != nil {
 		return nil, err
 	}
-	return &Trait{Name: name, Model: model, SchemeName: scheme, Scheme: s, mustBeLive: traits[name].spoofChecked && !sensor.Infrared}, nil
+	if t.Model, err = traits[name].model(l, sensor.Cropped); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// under returns the trait with another of its schemes.
+func (t Trait) under(scheme string) (*Trait, error) {
+	all := traits[t.Name].schemes
+	s, ok := all[scheme]
+	if !ok {
+		return nil, fmt.Errorf("there is no scheme %q: choose from %s", scheme, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	}
+	t.SchemeName, t.Scheme = scheme, s
+	return &t, nil
 }
 
 var (
@@ -103,9 +122,17 @@ var (
 	errSpoof    = &models.Hint{Code: "not-live", Text: "this looks like a picture of a face: face the camera in even light"}
 )
 
+// Extract finds the trait in a frame. The error is a *models.Hint if another frame might do.
+func (t *Trait) Extract(frame sensors.Frame) (*models.Sample, error) {
+	if scaled, ok := t.Model.(models.Scaled); ok {
+		return scaled.ExtractAt(frame.Image, frame.DPI)
+	}
+	return t.Model.Extract(frame.Image)
+}
+
 // extract refuses a frame on which a spoof check is due and could not run.
 func (t *Trait) extract(frame sensors.Frame) (*models.Sample, error) {
-	sample, err := t.Model.Extract(frame.Image)
+	sample, err := t.Extract(frame)
 	if err == nil && t.mustBeLive && sample.Liveness == models.Unchecked {
 		sample.Wipe()
 		return nil, errNoColour

@@ -40,3 +40,10 @@ func addScaledPortable(dst []float32, scale float32, x []float32) {
 		dst[i] += scale * v
 	}
 }
+
+// Abs drops the sign of each value.
+func Abs(v []float32) {
+	for i, x := range v {
+		v[i] = math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
+	}
+}

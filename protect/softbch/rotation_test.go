@@ -21,7 +21,7 @@ func (s simulation) batch(n int) batch {
 func (s simulation) rotation(n int) rotation {
 	seed := make([]byte, seedSize)
 	_, _ = s.Read(seed)
-	return newRotation(seed, n)
+	return newRotation(seed, n, n)
 }
 
 func TestRotationIsOrthonormal(t *testing.T) {
@@ -74,10 +74,10 @@ func TestRotationMixes(t *testing.T) {
 func TestKernelTwinsAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, n := simulate(rapid.Uint64().Draw(t, "seed")), drawDimension(t)
-		src, moves, got, want := s.batch(n), s.rotation(n)[0], make(batch, n), make(batch, n)
+		src, moves, got, want := s.batch(n), s.rotation(n).rounds[0], make(batch, n), make(batch, n)
 		permute(got, src, moves)
 		permutePortable(want, src, moves)
-		for start, size := range blocks(n) {
+		for start, size := range (&rotation{block: n}).transforms(n) {
 			hadamard(got[start : start+size])
 			hadamardPortable(want[start : start+size])
 		}

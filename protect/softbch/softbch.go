@@ -23,10 +23,13 @@ const (
 	MinDimension   = 16
 	MaxDimension   = 4096
 	MaxMessageBits = 256
+	BlockSize      = 32
 )
 
 const (
-	version    = 1
+	// Helper data has the first version if it is turned whole, and the second if by blocks.
+	wholeVersion, blockVersion = 1, 2
+
 	headerSize = 5 // version, dimension, message bits
 )
 
@@ -38,15 +41,28 @@ var (
 )
 
 // Scheme implements protect.Scheme.
-type Scheme struct{}
+type Scheme struct {
+	// Blocks turns each BlockSize values of the template by themselves. What a
+	// sample hides then spoils only its own blocks, and the lock is a
+	// protect.Guide. The helper data tells more, so the message should be long.
+	Blocks bool
+}
 
 var _ protect.Scheme = Scheme{}
 
 // Bind implements protect.Scheme. The message has the K bits of
 // bch.New(len(template), messageBits), packed as that package packs them.
-func (Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper, message []byte, err error) {
+func (s Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper, message []byte, err error) {
 	n := len(template)
 	code, err := newCode(n, messageBits)
+	if err != nil {
+		return nil, nil, err
+	}
+	version := byte(wholeVersion)
+	if s.Blocks {
+		version = blockVersion
+	}
+	block, err := blockOf(version, n)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,7 +88,7 @@ func (Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper,
 	binary.LittleEndian.PutUint16(helper[1:], uint16(n))
 	binary.LittleEndian.PutUint16(helper[3:], uint16(messageBits))
 
-	turn := newRotation(seed, n)
+	turn := newRotation(seed, n, block)
 	defer turn.wipe()
 	scratch := make(batch, 2*n)
 	defer clear(scratch)
@@ -103,10 +119,11 @@ func (Scheme) Parse(helper []byte) (protect.Lock, error) {
 	if len(helper) < headerSize {
 		return nil, errors.New("the helper data is cut short")
 	}
-	if helper[0] != version {
-		return nil, fmt.Errorf("the helper data has version %d, and this release reads only %d", helper[0], version)
-	}
 	n := int(binary.LittleEndian.Uint16(helper[1:]))
+	block, err := blockOf(helper[0], n)
+	if err != nil {
+		return nil, err
+	}
 	if len(helper) != helperSize(n) {
 		return nil, fmt.Errorf("the helper data has %d bytes, not the %d of %d dimensions", len(helper), helperSize(n), n)
 	}
@@ -122,7 +139,24 @@ func (Scheme) Parse(helper []byte) (protect.Lock, error) {
 	for i := range masked {
 		masked[i] = levels[magnitudes[i/4]>>(i%4*2)&3] * sign(signs[i/8]>>(i%8)&1)
 	}
-	return newLock(code, newRotation(seed, n), masked), nil
+	l := newLock(code, newRotation(seed, n, block), masked)
+	if helper[0] == blockVersion {
+		return newGuide(l), nil
+	}
+	return l, nil
+}
+
+// blockOf returns how many values are turned together.
+func blockOf(version byte, n int) (int, error) {
+	switch {
+	case version == wholeVersion:
+		return n, nil
+	case version != blockVersion:
+		return 0, fmt.Errorf("the helper data has version %d, and this release reads only up to %d", version, blockVersion)
+	case n%BlockSize != 0:
+		return 0, fmt.Errorf("%d dimensions do not make blocks of %d", n, BlockSize)
+	}
+	return BlockSize, nil
 }
 
 func newCode(n, messageBits int) (*bch.Code, error) {

@@ -178,7 +178,7 @@ func TestBadCandidates(t *testing.T) {
 	e.Wipe()
 	l := e.Lock.(*lock)
 	if e.Release(single(e.original), -1, acceptAny) != nil || e.Template(e.message) != nil ||
-		slices.Max(l.masked) != 0 || slices.Max(l.contrast) != 0 || l.turn[0][0] != (move{}) {
+		slices.Max(l.masked) != 0 || slices.Max(l.contrast) != 0 || l.turn.rounds[0][0] != (move{}) {
 		t.Error("a wiped lock still holds something")
 	}
 }

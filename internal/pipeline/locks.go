@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"errors"
+	"slices"
+
+	"keyprint/internal/vec"
+	"keyprint/models"
+	"keyprint/protect"
+)
+
+// A lock is an enrolment's helper data, ready for samples. Each kind of model has its own.
+type lock interface {
+	// release returns the message if the sample reaches the threshold and confirm
+	// accepts it. effort is the share of a full search to make.
+	release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte
+	// score is what release holds against the threshold.
+	score(sample *models.Sample, message []byte) float32
+	Wipe()
+}
+
+func (t *Trait) parse(helper []byte) (lock, error) {
+	if t.Scheme == nil {
+		reference, err := t.Model.(models.Matcher).ParseReference(helper)
+		return gate{reference}, err
+	}
+	aligner, ok := t.Model.(models.Aligner)
+	if !ok {
+		l, err := t.Scheme.Parse(helper)
+		return plainLock{l}, err
+	}
+	aid, rest, err := aligner.ParseAid(helper)
+	if err != nil {
+		return nil, err
+	}
+	l, err := t.Scheme.Parse(rest)
+	guide, ok := l.(protect.Guide)
+	if err == nil && (!ok || guide.Dimensions() != aid.Dimensions()) {
+		l.Wipe()
+		err = errors.New("the helper data does not fit its alignment aid")
+	}
+	if err != nil {
+		aid.Wipe()
+		return nil, err
+	}
+	return alignedLock{guide, aid}, nil
+}
+
+// A plainLock serves a models.Model.
+type plainLock struct{ protect.Lock }
+
+func (l plainLock) release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte {
+	return l.Hurried(effort).Release(sample.Candidates, threshold, confirm)
+}
+
+func (l plainLock) score(sample *models.Sample, message []byte) float32 {
+	return bestCosine(l, sample.Candidates, message)
+}
+
+func bestCosine(l protect.Lock, candidates vec.Matrix, message []byte) float32 {
+	template := l.Template(message)
+	defer clear(template)
+	if candidates.Rows == 0 || candidates.Cols != len(template) {
+		return 0
+	}
+	_, cosine := candidates.Nearest(template)
+	return cosine
+}
+
+// An alignedLock serves a models.Aligner.
+type alignedLock struct {
+	guide protect.Guide
+	aid   models.Aid
+}
+
+func (l alignedLock) release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte {
+	candidates := l.aid.Candidates(sample, l.guide.Support)
+	defer clear(candidates.Data)
+	return l.guide.Hurried(effort).Release(candidates, threshold/l.aid.Worth(), confirm)
+}
+
+func (l alignedLock) score(sample *models.Sample, message []byte) float32 {
+	candidates := l.aid.Candidates(sample, l.guide.Support)
+	defer clear(candidates.Data)
+	return bestCosine(l.guide, candidates, message) * l.aid.Worth()
+}
+
+func (l alignedLock) Wipe() {
+	l.guide.Wipe()
+	l.aid.Wipe()
+}
+
+// A gate serves a models.Matcher. Its message is no secret: the record's own secret is the key.
+type gate struct{ models.Reference }
+
+var gateMessage = []byte("gated")
+
+func (g gate) release(sample *models.Sample, threshold float32, _ float64, confirm func([]byte) bool) []byte {
+	if g.Score(sample) >= threshold && confirm(gateMessage) {
+		return slices.Clone(gateMessage)
+	}
+	return nil
+}
+
+func (g gate) score(sample *models.Sample, _ []byte) float32 { return g.Score(sample) }

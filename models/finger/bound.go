@@ -1,0 +1,87 @@
+package finger
+
+import (
+	"slices"
+
+	"keyprint/internal/vec"
+	"keyprint/models"
+	"keyprint/models/finger/internal/register"
+	"keyprint/models/finger/internal/ridge"
+)
+
+const (
+	// minBlocks is 11 mm square. With fewer, a touch that is a little off shares too few.
+	minBlocks = 22
+	// minFit is the median likeness that an enrolment's own touches must reach.
+	minFit = 14
+	// usualDimensions makes a score read as a cosine for a template of 50 blocks.
+	usualDimensions = 1600
+)
+
+// joining is the support that a touch needs to join a mosaic.
+var joining = ridge.F("least", 15)
+
+var errMixed = &models.Hint{Code: "mixed", Text: "the touches do not show one finger: use the same one each time, and move it only a little"}
+
+// join returns the samples' mosaics, which the caller wipes.
+func join(samples []*models.Sample) mosaics {
+	probes := make([]*register.Probe, len(samples))
+	for i, s := range samples {
+		probes[i] = probeOf(s)
+	}
+	return register.Join(probes, joining)
+}
+
+type mosaics []register.Mosaic
+
+func (ms mosaics) wipe() {
+	for _, m := range ms {
+		m.Wipe()
+	}
+}
+
+func small(samples []*models.Sample) bool { return samples[0].Wanted > 0 }
+
+// Join implements models.Aligner. It leaves out a touch that fits no other.
+func (Model) Join(samples []*models.Sample) (template []float32, aid []byte, err error) {
+	if small(samples) {
+		return nil, nil, models.ErrTooLittle
+	}
+	all := join(samples)
+	defer all.wipe()
+	fits := slices.Sorted(slices.Values(all[0].Fits))
+	if 2*(len(fits)+1) <= len(samples) {
+		return nil, nil, errMixed
+	}
+	r := register.NewReference(all[0].Map)
+	defer r.Wipe()
+	if r.Blocks() < minBlocks || len(fits) > 0 && fits[len(fits)/2] < minFit {
+		return nil, nil, models.ErrTooLittle
+	}
+	vec.Normalize(r.Values)
+	return slices.Clone(r.Values), slices.Clone(r.Bytes()), nil
+}
+
+// ParseAid implements models.Aligner.
+func (Model) ParseAid(data []byte) (models.Aid, []byte, error) {
+	layout, rest, err := register.Parse(data)
+	return aid{layout}, rest, err
+}
+
+type aid struct{ *register.Layout }
+
+func (a aid) Dimensions() int { return a.Blocks() * register.BlockSize }
+
+// Worth evens out the strangers' cosines, whose spread falls as the template grows.
+func (a aid) Worth() float32 { return ridge.Sqrt(float32(a.Dimensions()) / usualDimensions) }
+
+func (a aid) Candidates(sample *models.Sample, support func(int, vec.Matrix, []float32)) vec.Matrix {
+	probe := probeOf(sample)
+	warps := a.Search(probe, support)
+	candidates := vec.NewMatrix(len(warps), a.Dimensions())
+	for i, w := range warps {
+		a.Describe(candidates.Row(i), probe.Map, w)
+		vec.Normalize(candidates.Row(i))
+	}
+	return candidates
+}

@@ -1,0 +1,111 @@
+// Package finger is the fingerprint model. It joins an enrolment's touches into
+// a mosaic, and describes that in blocks that a later touch can be stretched
+// over. For readers too small to bind a key, it is also a minutiae matcher.
+// docs/finger.md describes both.
+package finger
+
+import (
+	"cmp"
+	"image"
+
+	"keyprint/models"
+	"keyprint/models/finger/internal/register"
+	"keyprint/models/finger/internal/ridge"
+)
+
+// Areas are counted in cells, of which 24 make a square millimetre.
+const (
+	// minContact is less than the smallest reader shows.
+	minContact = 150
+	// A touch must show clear ridges on this much, or on minShare of a smaller reader.
+	minArea, minShare = 1100, 0.3
+	// minClear is the least share of a touch that must be clear ridges.
+	minClear = 0.3
+	// smallReader is an area, 11 mm square, below which an enrolment takes smallSamples touches.
+	smallReader, smallSamples = 3000, 12
+	// A frame's sides, in pixels at 500 dpi. The longest is 8 cm.
+	minSide, maxSide = 48, 1600
+
+	usualDPI = 500
+)
+
+var (
+	errNoFinger = &models.Hint{Code: "no-finger", Text: "the reader shows no finger: press a fingertip flat on it"}
+	errPartial  = &models.Hint{Code: "partial-touch", Text: "too little of the finger touched: lay it flat on the middle of the reader"}
+	errSmear    = &models.Hint{Code: "smear", Text: "the print is smeared: dry the finger, wipe the reader and hold still"}
+	errInverted = &models.Hint{Code: "inverted", Text: "the picture is inverted, with light ridges on a dark ground: wipe the reader, or check its driver"}
+	errSize     = &models.Hint{Code: "wrong-size", Text: "the picture is not of a finger's size: it must be from 2.5 mm to 8 cm each way"}
+)
+
+// Model is a models.Aligner, a models.Matcher and models.Scaled.
+type Model struct{}
+
+// Card implements models.Extractor.
+func (Model) Card() models.Card {
+	return models.Card{
+		Version: "finger-1", MessageBits: int(ridge.T("k", 80)), MinSamples: 3, Samples: 5, Tail: boundTail,
+		Poses: []string{
+			"touch the reader with the middle of your fingertip",
+			"lift, and touch a little to the left",
+			"lift, and touch a little to the right",
+			"lift, and touch nearer the tip",
+			"lift, and touch a little lower",
+		},
+	}
+}
+
+// Extract implements models.Extractor.
+func (m Model) Extract(frame image.Image) (*models.Sample, error) { return m.ExtractAt(frame, 0) }
+
+// ExtractAt implements models.Scaled. The filters reach from about 370 to 700
+// dpi, so a frame of unknown resolution is tried at the usual one, and at twice and half that.
+func (Model) ExtractAt(frame image.Image, dpi float64) (*models.Sample, error) {
+	tries := []float64{dpi}
+	if dpi <= 0 {
+		tries = []float64{usualDPI, 2 * usualDPI, usualDPI / 2}
+	}
+	var first error
+	for _, dpi := range tries {
+		sample, err := read(frame, dpi)
+		if err == nil {
+			return sample, nil
+		}
+		if first = cmp.Or(first, err); err != errSmear && err != errSize { //nolint:errorlint // never wrapped
+			break
+		}
+	}
+	return nil, first
+}
+
+func read(frame image.Image, dpi float64) (*models.Sample, error) {
+	size := frame.Bounds().Size()
+	if scale := usualDPI / dpi; !(float64(min(size.X, size.Y))*scale >= minSide && float64(max(size.X, size.Y))*scale <= maxSide) {
+		return nil, errSize
+	}
+	touch := ridge.Read(frame, dpi)
+	if err := judge(touch); err != nil {
+		touch.Wipe()
+		return nil, err
+	}
+	sample := &models.Sample{Detail: register.NewProbe(touch.Map)}
+	if len(touch.Cells) < smallReader {
+		sample.Wanted = smallSamples
+	}
+	return sample, nil
+}
+
+func judge(touch ridge.Touch) error {
+	switch area := touch.Area(); {
+	case touch.Contact < min(minContact, float32(len(touch.Cells))/2):
+		return errNoFinger
+	case area < minClear*touch.Contact:
+		return errSmear
+	case touch.Inverted:
+		return errInverted
+	case area < min(minArea, minShare*float32(len(touch.Cells))):
+		return errPartial
+	}
+	return nil
+}
+
+func probeOf(sample *models.Sample) *register.Probe { return sample.Detail.(*register.Probe) }

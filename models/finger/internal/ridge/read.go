@@ -1,0 +1,197 @@
+package ridge
+
+import (
+	"image"
+	"math"
+	"slices"
+
+	"keyprint/internal/picture"
+	"keyprint/internal/vec"
+)
+
+// A Touch is one image, read.
+type Touch struct {
+	*Map
+	// Contact is how many cells show any texture, clear or not.
+	Contact float32
+	// Period is the mean distance between ridges, in pixels at 500 dpi.
+	Period float32
+	// Inverted means that the background is as dark as the ridges should be.
+	Inverted bool
+}
+
+// Read measures an image of that resolution. Its sides must exceed a cell.
+func Read(img image.Image, dpi float64) Touch {
+	size := img.Bounds().Size()
+	cells := func(pixels int) int { return max(int(float64(pixels)*500/dpi/Pitch+0.5), 2) }
+	d := &desk{w: cells(size.X), h: cells(size.Y)}
+	defer d.wipe()
+	grey := d.matrix(stride*d.h, stride*d.w)
+	picture.Resize(grey, img)
+
+	even, contact := d.even(grey)
+	waves := d.survey(even, contact)
+	var phase field
+	var clear vec.Matrix
+	var period float32
+	for pass := range int(T("passes", 3)) {
+		if pass > 0 {
+			waves, period = d.settle(d.measure(phase, waves), phase, clear)
+		}
+		phase = d.follow(even, contact, waves)
+		clear = d.clarity(phase)
+	}
+	t := Touch{Map: d.describe(phase, waves, clear), Period: period, Inverted: inverted(grey, contact, clear)}
+	for _, c := range contact.Data {
+		t.Contact += c
+	}
+	return t
+}
+
+// even returns the image with the same contrast everywhere and a margin for the
+// filters, and a plane that is 1 where it had enough contrast to show anything.
+func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix) {
+	detail, energy := d.blurred(grey, 2.2), d.matrix(grey.Rows, grey.Cols)
+	for i, level := range grey.Data {
+		detail.Data[i] = level - detail.Data[i]
+		energy.Data[i] = detail.Data[i] * detail.Data[i]
+	}
+	energy = d.blurred(energy, T("es", 2.2))
+	contact = d.plane()
+	for i := range contact.Data {
+		contact.Data[i] = energy.Row(i / d.w * stride)[i%d.w*stride]
+	}
+	sorted := d.matrix(1, len(contact.Data)/7+1).Data
+	for i := 0; i < len(contact.Data); i += 7 {
+		sorted[i/7] = contact.Data[i]
+	}
+	slices.Sort(sorted)
+	// What a finger left on the glass is fainter than this, and so is a sensor's noise.
+	floor := max(F("floor", 0.02)*sorted[len(sorted)*19/20], 2)
+	for i, e := range contact.Data {
+		if contact.Data[i] = 0; e > floor {
+			contact.Data[i] = 1
+		}
+	}
+	even = d.matrix(grey.Rows+side, grey.Cols+side)
+	for y := range grey.Rows {
+		row, energies := even.Row(y + centre)[centre:], energy.Row(y)
+		for x, v := range detail.Row(y) {
+			row[x] = min(max(v/Sqrt(2*(energies[x]+floor)), -1), 1)
+		}
+	}
+	return even, contact
+}
+
+// survey finds a first wave vector for each cell from a bank of filters, tried on every other cell.
+func (d *desk) survey(even, contact vec.Matrix) field {
+	var doubled [bankTurns]complex64
+	for t := range doubled {
+		doubled[t] = Turn((float64(t)/bankTurns - 0.5) * 2 * math.Pi)
+	}
+	flow, pace, weight := d.field(), d.plane(), d.plane()
+	patches, responses := d.matrix(d.w, side*side), d.matrix(d.w, bank().Rows)
+	var columns []int
+	for y := range d.h {
+		columns = columns[:0]
+		for x := y % 2; x < d.w; x += 2 {
+			if contact.Row(y)[x] > 0 {
+				patch(patches.Row(len(columns)), even, x, y)
+				columns = append(columns, x)
+			}
+		}
+		patches.Rows = len(columns)
+		vec.MulT(responses, patches, bank())
+		for row, x := range columns {
+			i, r := y*d.w+x, responses.Row(row)
+			var sum complex64
+			for f := range len(r) / 2 {
+				energy := r[2*f]*r[2*f] + r[2*f+1]*r[2*f+1]
+				sum += Scale(doubled[f%bankTurns], energy)
+				pace.Data[i] += energy * float32(bankPaces[f/bankTurns])
+				weight.Data[i] += energy
+			}
+			flow.set(i, sum)
+		}
+	}
+	waves, _ := d.blend(flow, pace, weight, T("s1", 1.5))
+	return waves
+}
+
+// blend makes smooth wave vectors from a flow and weighted paces. Where the flow
+// is faint, that of a wider surrounding takes over. It also returns the mean period.
+func (d *desk) blend(flow field, pace, weight vec.Matrix, sigma float64) (field, float32) {
+	near := d.smoothed(flow, sigma)
+	far := d.smoothed(near, T("far", 3.5))
+	var paces, weights float32
+	for i, w := range weight.Data {
+		paces, weights = paces+pace.Data[i], weights+w
+	}
+	mean := (paces + 1e-3) / (weights + 1e-3)
+	pace, weight = d.blurred(pace, T("ps", 3.5)), d.blurred(weight, T("ps", 3.5))
+	waves := d.field()
+	fw := F("fw", 0.7)
+	for i, w := range weight.Data {
+		waves.set(i, Scale(Across(near.at(i)+Scale(far.at(i), fw)), (pace.Data[i]+0.02*mean)/(w+0.02)))
+	}
+	return waves, 4 * math.Pi / mean
+}
+
+// settle smooths measured wave vectors, each counting by its wave's strength.
+func (d *desk) settle(measured, phase field, clear vec.Matrix) (field, float32) {
+	flow, pace, weight := d.field(), d.plane(), d.plane()
+	for i, c := range clear.Data {
+		k, z := measured.at(i), phase.at(i)
+		weight.Data[i] = Dot(z, z) * (c + 0.05)
+		pace.Data[i] = weight.Data[i] * Abs(k)
+		flow.set(i, Scale(Unit(Mul(k, k)), weight.Data[i]))
+	}
+	return d.blend(flow, pace, weight, T("s2", 1.5))
+}
+
+// follow filters each cell along its own ridges, and returns the wave there as a complex number.
+func (d *desk) follow(even, contact vec.Matrix, waves field) field {
+	phase, pixels := d.field(), d.matrix(1, side*side).Data
+	for i, c := range contact.Data {
+		if c > 0 {
+			patch(pixels, even, i%d.w, i/d.w)
+			re, im := steer(waves.at(i))
+			phase.set(i, complex(vec.Dot(pixels, re), vec.Dot(pixels, im)))
+		}
+	}
+	return phase
+}
+
+// clarity says, from 0 to 1, how much of the texture around each cell is its wave.
+func (d *desk) clarity(phase field) vec.Matrix {
+	strength := d.plane()
+	for i := range strength.Data {
+		strength.Data[i] = Abs(phase.at(i))
+	}
+	strength = d.blurred(strength, T("cs", 2))
+	low, high := F("clo", 0.18), F("chi", 0.55)
+	for i, s := range strength.Data {
+		strength.Data[i] = ramp(s, low, high)
+	}
+	return strength
+}
+
+// inverted looks at the background, which a reader shows in the valleys' colour.
+func inverted(grey, contact, clear vec.Matrix) bool {
+	level := func(i int) float32 { return grey.Row(i / contact.Cols * stride)[i%contact.Cols*stride] }
+	var sum, squares, area float32
+	for i, c := range clear.Data {
+		sum, squares, area = sum+c*level(i), squares+c*level(i)*level(i), area+c
+	}
+	mean := sum / (area + 1e-6)
+	dark := mean - Sqrt(max(squares/(area+1e-6)-mean*mean, 0))/2
+	background, darker := 0, 0
+	for i, c := range contact.Data {
+		if c == 0 && clear.Data[i] == 0 {
+			if background++; level(i) < dark {
+				darker++
+			}
+		}
+	}
+	return background > len(contact.Data)/10 && darker > background*9/10
+}

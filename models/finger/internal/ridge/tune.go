@@ -1,0 +1,25 @@
+package ridge
+
+import (
+	"os"
+	"strconv"
+	"strings"
+)
+
+var tuned = func() map[string]float64 {
+	m := map[string]float64{}
+	for _, kv := range strings.Fields(os.Getenv("TUNE")) {
+		k, v, _ := strings.Cut(kv, "=")
+		m[k], _ = strconv.ParseFloat(v, 64)
+	}
+	return m
+}()
+
+func T(name string, v float64) float64 {
+	if t, ok := tuned[name]; ok {
+		return t
+	}
+	return v
+}
+
+func F(name string, v float64) float32 { return float32(T(name, v)) }
