@@ -142,7 +142,7 @@ func (d *Daemon) CommitDisk(ctx context.Context, c Caller, uuid string) error {
 		s.Sealed, s.Next = s.Next, nil
 		s.Passphrases = s.Passphrases[max(len(s.Passphrases)-1, 0):]
 		d.Log.Info("sealed a disk", "USER", s.User, "DISK", uuid, "CALLER_UID", c.UID)
-		return d.putAside(ctx, diskOwner, diskKind, uuid, s)
+		return errors.Join(d.putAside(ctx, diskOwner, diskKind, uuid, s), d.markReaders(uuid, s.Sealed.Rules.Readers()))
 	})
 }
 

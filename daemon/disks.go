@@ -15,6 +15,7 @@ import (
 	"keyprint/daemon/lockout"
 	"keyprint/internal/api"
 	"keyprint/internal/disk"
+	"keyprint/internal/layout"
 	"keyprint/internal/store"
 	"keyprint/tpm"
 )
@@ -141,6 +142,8 @@ func (d *Daemon) judgeDisk(ctx context.Context, c Caller, s *diskState) (state, 
 		return api.DiskStale, "it is not sealed to this kernel, initramfs and firmware", nil
 	case boot.Failed && s.Sealed.Boot != lockout.Now().Boot:
 		return api.DiskStale, "attempts failed at boot", nil
+	case rules.Readers() && !boot.Readers:
+		return api.DiskWaiting, "this initramfs cannot use a fingerprint reader: rebuild it, boot again, and type the passphrase", nil
 	}
 	return api.DiskReady, "opens with " + strings.Join(s.Sealed.Enrolments, ", "), nil
 }
@@ -151,8 +154,17 @@ func (d *Daemon) ForgetDisk(ctx context.Context, c Caller, uuid string) error {
 		if err := d.revokeDisk(ctx, uuid); err != nil {
 			return err
 		}
-		return d.dropAside(ctx, diskOwner, diskKind+"."+uuid)
+		return errors.Join(d.markReaders(uuid, false), d.dropAside(ctx, diskOwner, diskKind+"."+uuid))
 	})
+}
+
+// markReaders tells the initramfs hooks, which cannot read a token, whether to add libfprint.
+func (d *Daemon) markReaders(uuid string, needed bool) error {
+	dir := filepath.Join(d.StateDir, layout.ReaderDisks)
+	if !needed {
+		return os.RemoveAll(filepath.Join(dir, uuid))
+	}
+	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, uuid), nil, 0o600))
 }
 
 func (d *Daemon) revokeDisk(ctx context.Context, uuid string) error {

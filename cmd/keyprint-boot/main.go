@@ -32,6 +32,7 @@ func run(args []string) error {
 		return usage
 	}
 	readers := fprint.Installed()
+	_, noReaders := layout.Part(fprint.Program)
 	s := &boot.System{
 		StateFile: disk.BootFile,
 		DisksFile: layout.DisksFile,
@@ -44,6 +45,7 @@ func run(args []string) error {
 			cameras, err := o.Cameras()
 			return append(cameras, o.Readers(readers)...), err
 		},
+		Readers: noReaders == nil,
 		Prompt:  boot.Debian,
 		Say:     boot.Say,
 		Command: func(role string) *exec.Cmd { return exec.Command(os.Args[0], role) },

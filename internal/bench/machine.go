@@ -63,11 +63,14 @@ func (m *machine) enrol(trait string, sensor sensors.Kind, files []string) error
 	return errors.Join(sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files), m.keyprint("enroll", trait))
 }
 
+func (m *machine) resetFailures() error {
+	return m.bus.Object(dbus.Name, dbus.Path).Call(dbus.Name+".ResetFailures", 0, "", []byte{}).Err
+}
+
 // feeding prepares each trial with the next file, and no lockout.
 func (m *machine) feeding(sensor sensors.Kind, files []string) func(int) error {
 	return func(trial int) error {
-		reset := m.bus.Object(dbus.Name, dbus.Path).Call(dbus.Name+".ResetFailures", 0, "", []byte{})
-		return errors.Join(reset.Err, sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files[trial%len(files):][:1]))
+		return errors.Join(m.resetFailures(), sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files[trial%len(files):][:1]))
 	}
 }
 
@@ -98,10 +101,14 @@ func (m *machine) pid(name string) (int, error) {
 }
 
 // viaPAM covers pam_start to pam_end, so loading the module counts.
-func (m *machine) viaPAM() (bool, error) {
+func (m *machine) viaPAM() (bool, error) { return m.converse(func(pam.Style) {}) }
+
+// converse reports each message that PAM shows.
+func (m *machine) converse(shown func(pam.Style)) (bool, error) {
 	last := ""
-	t, err := pam.StartConfDir(m.service, m.user, pam.ConversationFunc(func(_ pam.Style, text string) (string, error) {
+	t, err := pam.StartConfDir(m.service, m.user, pam.ConversationFunc(func(style pam.Style, text string) (string, error) {
 		last = text
+		shown(style)
 		return "", nil
 	}), m.PAMDir())
 	if err != nil {

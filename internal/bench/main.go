@@ -51,8 +51,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sections = append(sections, section{"peer: pam_fprintd on libfprint's virtual reader", fprintd})
-	for _, s := range append(sections, faces...) {
+	fingers, err := fingerSections()
+	if err != nil {
+		return err
+	}
+	for _, s := range slices.Concat(sections, fingers, faces) {
 		if !strings.Contains(s.title, *only) {
 			continue
 		}
@@ -81,10 +84,15 @@ func row(name string, n int, want bool, prepare func(trial int) error, try func(
 			return fmt.Errorf("%s: trial %d gave the other verdict", name, i)
 		}
 	}
+	report(name, times)
+	return nil
+}
+
+func report(name string, times []time.Duration) {
+	n := len(times)
 	slices.Sort(times)
 	ms := func(quantile float64) float64 { return times[int(quantile*float64(n-1)+0.5)].Seconds() * 1000 }
 	fmt.Printf("  %-60s %7.1f %7.1f %7d\n", name+", ms", ms(0.5), ms(0.99), n)
-	return nil
 }
 
 func nothing(int) error { return nil }

@@ -78,6 +78,7 @@ func (a *agent) find(ctx context.Context) error {
 	case !a.state.PCRs.DoorOpen():
 		return errors.New("PCR 15 has been extended already")
 	}
+	a.state.Readers = a.Readers
 	if err := a.state.Write(a.StateFile); err != nil {
 		return err
 	}

@@ -70,6 +70,8 @@ type System struct {
 	TPM     *tpm.Chip
 	Library *pipeline.Library
 	Sensors func(*disk.Opened) ([]sensors.Sensor, error)
+	// Readers says whether the hook added libfprint.
+	Readers bool
 	Prompt  Prompt
 	Say     func(string)
 	// Command returns a command that calls the method for that role: "agent" or "warden".

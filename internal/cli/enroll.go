@@ -33,7 +33,7 @@ func (a *app) enroll() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(e, func() { say("Enrolled %s on %s.", e.ID, e.Sensor) })
+			return a.report(enrolment{e, e.FAR()}, func() { say("Enrolled %s on %s. It is %s.", e.ID, e.Sensor, e.Kind) })
 		}),
 	}
 	cmd.Flags().StringVar(&req.Name, "name", "", "call it this, such as left; an enrolment of that `name` is replaced")

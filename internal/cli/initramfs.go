@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,13 +23,15 @@ func listedForBoot() []string {
 }
 
 // listForBoot puts a volume on, or takes it off, the list that the initramfs
-// hooks read, and rebuilds the initramfs if that changed the list.
+// hooks read, and rebuilds the initramfs if that changed the list or the
+// volume needs libfprint there.
 func listForBoot(ctx context.Context, device, uuid string, listed, keepInitramfs bool) error {
 	if info, err := os.Stat(device); layout.CurrentSandbox() != "" || listed && (err != nil || info.Mode()&fs.ModeDevice == 0) {
 		return nil //nolint:nilerr // nothing boots from a file
 	}
 	uuids := listedForBoot()
-	if slices.Contains(uuids, uuid) == listed {
+	_, noReader := os.Stat(filepath.Join(layout.StateDir, layout.ReaderDisks, uuid))
+	if slices.Contains(uuids, uuid) == listed && noReader != nil {
 		return nil
 	}
 	if uuids = slices.DeleteFunc(uuids, func(u string) bool { return u == uuid }); listed {

@@ -15,6 +15,12 @@ import (
 	"keyprint/internal/secret"
 )
 
+// An enrolment is what --json shows of one.
+type enrolment struct {
+	api.Enrolment
+	FAR string `json:"far"`
+}
+
 func (a *app) list() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
@@ -25,7 +31,11 @@ func (a *app) list() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(list, func() { printEnrolments(list) })
+			shown := make([]enrolment, len(list))
+			for i, e := range list {
+				shown[i] = enrolment{e, e.FAR()}
+			}
+			return a.report(shown, func() { printEnrolments(list) })
 		}),
 	}
 }
@@ -37,14 +47,14 @@ func printEnrolments(list []api.Enrolment) {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "ID\tKIND\tMODEL\tSENSOR\tENROLLED")
+	fmt.Fprintln(table, "ID\tKIND\tMODEL\tSENSOR\tENROLLED\tFAR")
 	p := printable.String
 	for _, e := range list {
 		if e.Problem != "" {
 			fmt.Fprintf(table, "%s\t-\t-\t-\t%s\n", p(e.ID), p(e.Problem))
 			continue
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", p(e.ID), p(e.Kind), p(e.Model), p(e.Sensor), time.Unix(e.Created, 0).Format(time.DateOnly))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", p(e.ID), p(e.Kind), p(e.Model), p(e.Sensor), time.Unix(e.Created, 0).Format(time.DateOnly), e.FAR())
 	}
 }
 
@@ -56,6 +66,7 @@ func (a *app) remove() *cobra.Command {
 		Args:  needs(cobra.ExactArgs(1)),
 		RunE: withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
 			var ids []string
+			c.Progress = func(p api.Progress) { note(p.Text) }
 			err := aroundEnrolments(ctx, c, func() (err error) {
 				ids, err = c.Remove(ctx, a.subject(), args[0])
 				return err

@@ -19,6 +19,8 @@ type Boot struct {
 	PCRs tpm.PCRs
 	// Failed means that failures are counted in the TPM.
 	Failed bool
+	// Readers means that the initramfs holds libfprint.
+	Readers bool
 }
 
 // Write saves it.

@@ -16,6 +16,7 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
+	"keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
 
@@ -49,6 +50,11 @@ type Route struct {
 	_                    struct{} `cbor:",toarray"`
 	SensorKind, SensorID string
 	Ways                 []pipeline.Way
+}
+
+// Readers reports whether a route needs libfprint.
+func (r Rules) Readers() bool {
+	return slices.ContainsFunc(r.Routes, func(route Route) bool { return fprint.Owns(route.SensorID) })
 }
 
 // alone reports whether an enrolment passes with no other trait beside it.

@@ -15,7 +15,9 @@ const (
 	// DisksFile lists the UUIDs of the volumes that the initramfs should try.
 	DisksFile = "/etc/keyprint/disks"
 	StateDir  = "/var/lib/keyprint"
-	PAMDir    = "/etc/pam.d"
+	// ReaderDisks, inside StateDir, has a file for each volume whose token needs libfprint in the initramfs.
+	ReaderDisks = "reader-disks"
+	PAMDir      = "/etc/pam.d"
 	// ModelsDir is outside StateDir because anyone may read it.
 	ModelsDir = "/var/lib/keyprint-models"
 )

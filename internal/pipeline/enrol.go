@@ -75,10 +75,8 @@ func (c *collection) request() string {
 		return onceMore
 	case c.Sensor.Info().Swipe:
 		return touchPrompt(c.Sensor.Info())
-	case n < len(c.card.Poses):
-		return c.card.Poses[n]
-	case touched(c.Sensor):
-		return "touch the reader again, with another part of the fingertip"
+	case len(c.card.Poses) > 0:
+		return c.card.Poses[n%len(c.card.Poses)]
 	}
 	return "show your " + c.Name
 }

@@ -53,16 +53,16 @@ func (r *run) follow(ctx context.Context, plan Plan) error {
 		}
 	}()
 
+	if touched(plan.Sensor) {
+		r.countReaders(1)
+		defer r.countReaders(-1)
+	}
 	w := watcher{progress: r.Progress}
 	stream, err := w.open(ctx, plan.Sensor, plan.prompt)
 	if err != nil {
 		return cmp.Or(loaded(), err)
 	}
 	defer stream.Close()
-	if touched(plan.Sensor) {
-		r.countReaders(1)
-		defer r.countReaders(-1)
-	}
 	step := frames(ctx, stream, r.judging(ctx, j, loaded))
 	if chip, ok := stream.(sensors.Chip); ok {
 		step = r.askChip(ctx, plan, chip)

@@ -15,7 +15,7 @@ func TestOnlyTheSandboxLinksItsShortcuts(t *testing.T) {
 	for program, links := range map[string]bool{"keyprintd": false, "keyprint-pam": false, "keyprint": false, "keyprint-boot": false, "keyprint-sandbox": true} {
 		deps, err := exec.Command("go", "list", "-deps", "keyprint/cmd/"+program).Output()
 		testenv.Must(t, err)
-		for _, shortcut := range []string{"keyprint/internal/sandbox", "keyprint/sensors/feed", "keyprint/tpm/swtpm"} {
+		for _, shortcut := range []string{"keyprint/internal/sandbox", "keyprint/sensors/feed", "keyprint/sensors/fprint/virtual", "keyprint/tpm/swtpm"} {
 			testenv.Equal(t, program+" links "+shortcut, strings.Contains(string(deps), shortcut+"\n"), links)
 		}
 	}

@@ -8,7 +8,9 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -102,19 +104,33 @@ func TestImagesArriveUnchanged(t *testing.T) {
 	awaitRelease(t, r)
 }
 
-// Some distributions link libfprint so that its search cannot be replaced.
-func TestImagesArriveTheSlowWay(t *testing.T) {
+// Some distributions link libfprint so that its search cannot be replaced. A
+// print must look the same either way, or an upgrade would lock its owner out.
+func TestTheSlowWayGivesTheSameImage(t *testing.T) {
 	t.Parallel()
-	r, program := testenv.NewReader(t, virtual.Image), filepath.Join(t.TempDir(), "reader")
-	const build = `cc -D_GNU_SOURCE -Dfp_image_detect_minutiae=unused -Dfp_image_detect_minutiae_finish=unused_too -o "$0" host/*.c $(pkg-config --cflags --libs libfprint-2) -ldl`
-	if out, err := exec.Command("sh", "-c", build, program).CombinedOutput(); err != nil {
+	dir := t.TempDir()
+	const build = `cc -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC -o "$0/flags.so" testdata/flags.c -ldl &&
+		cc -D_GNU_SOURCE -Dfp_image_detect_minutiae=unused -Dfp_image_detect_minutiae_finish=unused_too \
+			-o "$0/slow" host/*.c $(pkg-config --cflags --libs libfprint-2) -ldl`
+	if out, err := exec.Command("sh", "-c", build, dir).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	r.Host = fprint.New(program, r.Env()...)
-	stream := open(t, r)
-	_, err := next(t, r, stream, virtual.Press(image.NewGray(image.Rect(0, 0, 200, 200))))
+	capture := func(program string, flags int, img image.Image) (sensors.Frame, error) {
+		r := testenv.NewReader(t, virtual.Image)
+		r.Host = fprint.New(program, append(r.Env(), "LD_PRELOAD="+filepath.Join(dir, "flags.so"), "FLAGS="+strconv.Itoa(flags))...)
+		return next(t, r, open(t, r), virtual.Press(img))
+	}
+	_, err := capture(filepath.Join(dir, "slow"), 0, image.NewGray(image.Rect(0, 0, 200, 200)))
 	testenv.Says(t, err, "could not read that")
-	expectImage(t, r, stream, synth.Finger(1, 1))
+	finger := synth.Finger(1, 1)
+	for _, flags := range []int{0, 1, 2, 4, 15} {
+		slow, slowErr := capture(filepath.Join(dir, "slow"), flags, finger)
+		fast, err := capture(testenv.ReaderProgram(t), flags, finger)
+		testenv.Must(t, errors.Join(slowErr, err))
+		testenv.Equal(t, "the resolutions", [2]float64{slow.DPI, fast.DPI}, [2]float64{508, 508})
+		testenv.Equal(t, "the images are alike", reflect.DeepEqual(slow.Image, fast.Image), true)
+		testenv.Equal(t, "the flags changed nothing", reflect.DeepEqual(fast.Image, finger), flags == 0)
+	}
 }
 
 func TestPoorTouchesAskForAnother(t *testing.T) {

@@ -22,6 +22,11 @@ install() {
 	inst_library /usr/libexec/keyprint/libonnxruntime.so
 	# dracut looks for the libraries of executable files only.
 	inst_libdir_file 'libstdc++.so.6' 'libgcc_s.so.1' 'libm.so.6' 'libdl.so.2' 'librt.so.1' 'libpthread.so.0'
+	if compgen -G "$dracutsysrootdir/var/lib/keyprint/reader-disks/*" >/dev/null; then
+		inst_multiple -o /usr/libexec/keyprint/keyprint-reader
+		# One driver opens NSS, which loads these by itself.
+		inst_libdir_file libsoftokn3.so libfreeblpriv3.so 'libsqlite3.so.0'
+	fi
 
 	inst_simple "$moddir/keyprint-boot.service" "$systemdsystemunitdir/keyprint-boot.service"
 	$SYSTEMCTL -q --root "$initdir" add-wants sysinit.target keyprint-boot.service
