@@ -2,13 +2,16 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"keyprint/internal/api"
+	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/store"
 	"keyprint/sensors"
+	"keyprint/sensors/fprint"
 )
 
 // askTimeout ends a dialogue that nobody answers, since biometrics are refused meanwhile.
@@ -36,7 +39,10 @@ func (d *Daemon) FingerReaders(ctx context.Context) ([]sensors.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	readers, err := r.readersShim(ctx)
+	readers, err := r.readers(ctx)
+	if len(readers) > 0 || errors.Is(err, fprint.ErrNoLibrary) {
+		err = nil
+	}
 	var list []sensors.Info
 	for _, s := range readers {
 		list = append(list, s.Info())
@@ -60,7 +66,7 @@ func (d *Daemon) Fingers(c Caller, req FingerRequest) (names []string, err error
 func (r *request) fingers(req FingerRequest) ([]record.Meta, error) {
 	entries, err := r.store.List(r.owner)
 	return slices.DeleteFunc(entries.Usable(), func(m record.Meta) bool {
-		return m.Trait != "finger" || m.SensorID != req.Reader || req.Name != "" && m.Name != req.Name
+		return m.Trait != pipeline.Finger || m.SensorID != req.Reader || req.Name != "" && m.Name != req.Name
 	}), err
 }
 
@@ -71,7 +77,7 @@ func (d *Daemon) EnrolFinger(ctx context.Context, c Caller, req FingerRequest, a
 	if err != nil {
 		return err
 	}
-	_, err = r.enrol(ctx, api.EnrolRequest{Trait: "finger", Sensor: req.Reader, Name: req.Name}, func(ctx context.Context) error {
+	_, err = r.enrol(ctx, api.EnrolRequest{Trait: pipeline.Finger, Sensor: req.Reader, Name: req.Name}, func(ctx context.Context) error {
 		err := r.askPassword(ctx, ask)
 		if err == nil {
 			begun()
@@ -115,9 +121,4 @@ func (r *request) askPassword(ctx context.Context, ask Ask) error {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	return ask(ctx, r.owner.UID)
-}
-
-func (r *request) readersShim(context.Context) ([]sensors.Sensor, error) {
-	all, err := r.sensors()
-	return slices.DeleteFunc(all, func(s sensors.Sensor) bool { return s.Info().Kind != sensors.Finger }), err
 }

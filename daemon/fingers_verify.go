@@ -92,14 +92,15 @@ func (w *fingerWait) try(ctx context.Context) (pipeline.Matches, error) {
 	if err != nil {
 		return nil, err
 	}
-	present, err := w.readersShim(ctx)
-	if err != nil {
-		return nil, err
-	}
+	present, listErr := w.readers(ctx)
 	attempt, err := w.prepare(rules, used, present)
+	if len(present) == 0 {
+		err = cmp.Or(listErr, err)
+	}
 	if err != nil {
 		return nil, err
 	}
+	attempt.Decisions = rules.Need // the client counts its own tries
 	among := func(list []record.Meta, m record.Meta) bool {
 		return slices.ContainsFunc(list, func(o record.Meta) bool { return o.ID() == m.ID() && o.Created == m.Created })
 	}

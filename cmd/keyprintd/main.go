@@ -25,6 +25,7 @@ import (
 	"keyprint/internal/takeover"
 	"keyprint/models/onnx"
 	"keyprint/pam/password"
+	readers "keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
 
@@ -70,6 +71,7 @@ func run(bus, configFile, stateDir string, purge bool) error {
 		Sessions:      logind.Client{Conn: conn},
 		Machine:       machine.System(stateDir),
 		Sensors:       daemon.Cameras,
+		Readers:       readers.Installed(),
 		CheckPassword: password.Checker(layout.PAMDir).Check,
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},
 		Log:           log,

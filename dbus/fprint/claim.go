@@ -10,6 +10,7 @@ import (
 	"keyprint/daemon/logind"
 	"keyprint/dbus/peer"
 	"keyprint/dbus/polkit"
+	"keyprint/internal/api"
 	"keyprint/sensors"
 )
 
@@ -45,6 +46,7 @@ func (s *service) newClaim(key claimKey, user string) (*claim, error) {
 	if c.caller.UID, c.caller.PID, err = c.peer().Identify(s.life); err != nil {
 		return nil, err
 	}
+	c.caller.Progress = func(api.Progress) {} // a job has its own
 	if _, err := c.labels(); err != nil {
 		return nil, err
 	}

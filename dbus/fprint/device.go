@@ -10,6 +10,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"keyprint/internal/api"
+	"keyprint/sensors"
 )
 
 // device is the Device interface. Each of its exported methods is on the bus.
@@ -106,6 +107,8 @@ func (d device) EnrollStart(call dbus.Message, finger string) *dbus.Error {
 			switch err := c.daemon.EnrolFinger(ctx, caller, c.request(cmp.Or(replaced, finger)), c.askPassword, begun); {
 			case err == nil:
 				return "completed", nil
+			case errors.Is(err, sensors.ErrDuplicate):
+				return "duplicate", err
 			case errors.Is(err, api.Invalid): // once begun, only the limit on enrolments is
 				return "data-full", err
 			case errors.Is(err, api.NoSample), errors.Is(err, api.Busy):

@@ -8,6 +8,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"keyprint/internal/api"
+	"keyprint/sensors"
 )
 
 // A task is what a job does. Its value starts each of its results.
@@ -91,7 +92,7 @@ func (j *job) finish(ctx context.Context, result string, err error) {
 		result = "unknown-error"
 	case err == nil:
 		j.touched()
-	case j.vanished(j.path):
+	case errors.Is(err, sensors.ErrGone), j.vanished(j.path):
 		result = "disconnected"
 	case result == "":
 		result = "unknown-error"
@@ -158,5 +159,6 @@ func (j *job) advise(p api.Progress) {
 var retries = map[string]string{
 	"swipe-too-short": "swipe-too-short",
 	"centre-finger":   "finger-not-centered",
+	"partial-touch":   "finger-not-centered",
 	"remove-finger":   "remove-and-retry",
 }

@@ -1,6 +1,7 @@
 package fprint
 
 import (
+	"cmp"
 	_ "embed" // for the introspection data
 	"errors"
 	"path"
@@ -87,16 +88,17 @@ func (s *service) values(at dbus.ObjectPath) (values, error) {
 	return values{
 		"name":              dbus.MakeVariant(printable.String(reader.Name)),
 		"num-enroll-stages": dbus.MakeVariant(int32(stages(reader))),
-		"scan-type":         dbus.MakeVariant(map[bool]string{false: "press", true: "swipe"}[false]),
+		"scan-type":         dbus.MakeVariant(map[bool]string{false: "press", true: "swipe"}[reader.Swipe]),
 		"finger-present":    dbus.MakeVariant(false), // but for the moment of a touch
 		"finger-needed":     dbus.MakeVariant(needed),
 	}, err
 }
 
-// imageStages is the usual five samples and the test.
-const imageStages = 6
+// usualSamples is how many touches a reader that gives images usually needs.
+const usualSamples = 5
 
-func stages(sensors.Info) int { return imageStages }
+// stages counts the test that ends an enrolment.
+func stages(reader sensors.Info) int { return cmp.Or(reader.Stages, usualSamples) + 1 }
 
 // properties is the standard interface, on the manager and on each device.
 type properties struct{ s *service }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/godbus/dbus/v5"
 
@@ -82,6 +83,11 @@ func (p Client) MayVerify(ctx context.Context, c Caller) error {
 func (p Client) AskPassword(ctx context.Context, c Caller, uid uint32) error {
 	subject := c.as(uid)
 	result, err := p.check(ctx, subject, Enrol, 0)
+	// Password stands in for the usual challenge, but not for one that a rule has made stricter.
+	if err == nil && result.Challenge && !result.usual() {
+		result, err = p.check(ctx, subject, Enrol, Interactive)
+		result.Challenge = false
+	}
 	if err != nil {
 		return err
 	}
@@ -112,12 +118,18 @@ func (p Client) AskPassword(ctx context.Context, c Caller, uid uint32) error {
 	return nil
 }
 
-// ownAndOnce is false for a grant that is kept, or an administrator's password, whose biometrics are not refused.
-func (r Result) ownAndOnce() bool {
-	kind := r.Details["polkit.result"]
-	return (kind == "" || kind == "auth_self") &&
-		r.Details["polkit.retains_authorization_after_challenge"] == "" && r.Details["polkit.temporary_authorization_id"] == ""
+func (r Result) kept() bool {
+	return r.Details["polkit.retains_authorization_after_challenge"] != "" || r.Details["polkit.temporary_authorization_id"] != ""
 }
+
+// own is also true if polkit does not say whose password it wants, as 122 does not.
+func (r Result) own() bool { return !strings.HasPrefix(r.Details["polkit.result"], "auth_admin") }
+
+// usual is auth_self_keep.
+func (r Result) usual() bool { return r.own() && r.kept() }
+
+// ownAndOnce is false for a grant that is kept, or an administrator's password, whose biometrics are not refused.
+func (r Result) ownAndOnce() bool { return r.own() && !r.kept() }
 
 var (
 	errAbsent     = api.Denied.Errorf("this needs polkit to ask for the password: install it, or use keyprint enroll or keyprint remove")

@@ -37,9 +37,11 @@ const busConfig = `<busconfig>
 // StartBus runs a private bus under keyprint's own policy, with the current
 // user in root's place. It also reads any policy in the folder's bus.d.
 func StartBus(ctx context.Context, s layout.Sandbox) (*child.Server, error) {
+	own := strings.NewReplacer(`user="root"`, `user="`+strconv.Itoa(os.Geteuid())+`"`)
 	err := writeFiles(s, map[string]string{
 		"bus.conf":            fmt.Sprintf(busConfig, html.EscapeString(s.Bus())),
-		"bus.d/keyprint.conf": strings.ReplaceAll(packaging.BusPolicy, `user="root"`, `user="`+strconv.Itoa(os.Geteuid())+`"`),
+		"bus.d/keyprint.conf": own.Replace(packaging.BusPolicy),
+		"bus.d/fprint.conf":   own.Replace(packaging.FprintPolicy),
 	})
 	if err != nil {
 		return nil, err

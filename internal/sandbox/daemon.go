@@ -14,11 +14,14 @@ import (
 	"keyprint/daemon/config"
 	"keyprint/daemon/logind"
 	"keyprint/dbus"
+	fprintd "keyprint/dbus/fprint"
+	"keyprint/dbus/polkit"
 	"keyprint/dbus/server"
 	"keyprint/internal/disk"
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/secret"
+	"keyprint/internal/takeover"
 	"keyprint/models/onnx"
 	"keyprint/sensors"
 	"keyprint/sensors/feed"
@@ -66,7 +69,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 	}
 	defer conn.Close()
 	reader, _ := layout.Part(fprint.Program) // starting it says that it is missing
-	return server.Serve(ctx, conn, daemon.New(daemon.Options{
+	d := daemon.New(daemon.Options{
 		ConfigFile:    s.In(configFile),
 		StateDir:      s.In(stateDir),
 		Root:          uint32(os.Geteuid()),
@@ -78,7 +81,11 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		CheckPassword: func(string, *secret.Bytes) error { return nil },
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: s.In(modelsDir)}},
 		Log:           slog.New(slog.NewTextHandler(log, nil)),
-	}))
+	})
+	if takeover.Sandbox(s).Done() {
+		defer fprintd.Start(ctx, conn, d, trusting{})()
+	}
+	return server.Serve(ctx, conn, d)
 }
 
 // refuseBus compares the sockets themselves, so no link or mount disguises one.
@@ -100,6 +107,11 @@ func (seated) OfProcess(context.Context, uint32) (*logind.Session, error) {
 }
 
 func (seated) OfUser(context.Context, uint32) ([]logind.Session, error) { return nil, nil }
+
+type trusting struct{}
+
+func (trusting) MayVerify(context.Context, polkit.Caller) error           { return nil }
+func (trusting) AskPassword(context.Context, polkit.Caller, uint32) error { return nil }
 
 type guarded struct{}
 

@@ -20,11 +20,12 @@ import (
 	"keyprint/packaging"
 )
 
-const seeAlso = "\n# SEE ALSO\n\n**keyprint**(1), **keyprintd**(8), **pam_keyprint**(8), **keyprint.toml**(5), /usr/share/doc/keyprint\n"
+const seeAlso = "\n# SEE ALSO\n\n**keyprint**(1), **keyprintd**(8), **pam_keyprint**(8), **keyprint.toml**(5), **keyprint-fprintd**(7), /usr/share/doc/keyprint\n"
 
 var pages = []struct{ name, section, summary, source, more string }{
 	{"keyprintd", "8", "the biometric login daemon", "packaging/manual/keyprintd.md", ""},
 	{"pam_keyprint", "8", "PAM module for biometric login", "docs/pam.md", ""},
+	{"keyprint-fprintd", "7", "keyprint in fprintd's place", "docs/fprintd.md", ""},
 	{"keyprint.toml", "5", "the settings in /etc/keyprint/config.toml", "docs/configuration.md", "\n# DEFAULTS\n\n```\n" + packaging.Config + "```\n"},
 }
 

@@ -26,6 +26,9 @@ func Usual(q Question) polkit.Result {
 	if q.Action == polkit.Verify || q.Interactive {
 		return polkit.Result{Authorised: true}
 	}
+	if q.Action == polkit.Enrol {
+		return polkit.Result{Challenge: true, Details: map[string]string{"polkit.retains_authorization_after_challenge": "1"}}
+	}
 	return polkit.Result{Challenge: true}
 }
 
