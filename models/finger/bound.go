@@ -18,9 +18,6 @@ const (
 	usualDimensions = 1600
 )
 
-// joining is the support that a touch needs to join a mosaic.
-var joining = ridge.F("least", 15)
-
 var errMixed = &models.Hint{Code: "mixed", Text: "the touches do not show one finger: use the same one each time, and move it only a little"}
 
 // join returns the samples' mosaics, which the caller wipes.
@@ -29,7 +26,7 @@ func join(samples []*models.Sample) mosaics {
 	for i, s := range samples {
 		probes[i] = probeOf(s)
 	}
-	return register.Join(probes, joining)
+	return register.Join(probes)
 }
 
 type mosaics []register.Mosaic

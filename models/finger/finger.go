@@ -19,8 +19,6 @@ const (
 	minContact = 150
 	// A touch must show clear ridges on this much, or on minShare of a smaller reader.
 	minArea, minShare = 1100, 0.3
-	// minClear is the least share of a touch that must be clear ridges.
-	minClear = 0.3
 	// smallReader is an area, 11 mm square, below which an enrolment takes smallSamples touches.
 	smallReader, smallSamples = 3000, 12
 	// A frame's sides, in pixels at 500 dpi. The longest is 8 cm.
@@ -28,6 +26,20 @@ const (
 
 	usualDPI = 500
 )
+
+// A standard is what a touch must reach not to count as smeared.
+type standard struct {
+	// clear is the share of the contact that shows clear ridges.
+	clear float32
+	depth float32
+}
+
+// The poorest of 416 real touches had 0.31 clear, and a depth of 0.54. A guess
+// at the resolution must do better, as a smear can look like coarse ridges.
+var usual, strict = standard{0.25, 0.28}, standard{0.6, 0.6}
+
+// maxStraight is more than a whole fingertip has, unless it was dragged.
+const maxStraight = 0.95
 
 var (
 	errNoFinger = &models.Hint{Code: "no-finger", Text: "the reader shows no finger: press a fingertip flat on it"}
@@ -43,7 +55,7 @@ type Model struct{}
 // Card implements models.Extractor.
 func (Model) Card() models.Card {
 	return models.Card{
-		Version: "finger-1", MessageBits: int(ridge.T("k", 80)), MinSamples: 3, Samples: 5, Tail: boundTail,
+		Version: "finger-1", MessageBits: 64, MinSamples: 3, Samples: 5, Tail: boundTail,
 		Poses: []string{
 			"touch the reader with the middle of your fingertip",
 			"lift, and touch a little to the left",
@@ -65,8 +77,8 @@ func (Model) ExtractAt(frame image.Image, dpi float64) (*models.Sample, error) {
 		tries = []float64{usualDPI, 2 * usualDPI, usualDPI / 2}
 	}
 	var first error
-	for _, dpi := range tries {
-		sample, err := read(frame, dpi)
+	for i, dpi := range tries {
+		sample, err := read(frame, dpi, []standard{usual, strict, strict}[i])
 		if err == nil {
 			return sample, nil
 		}
@@ -77,13 +89,13 @@ func (Model) ExtractAt(frame image.Image, dpi float64) (*models.Sample, error) {
 	return nil, first
 }
 
-func read(frame image.Image, dpi float64) (*models.Sample, error) {
+func read(frame image.Image, dpi float64, least standard) (*models.Sample, error) {
 	size := frame.Bounds().Size()
 	if scale := usualDPI / dpi; !(float64(min(size.X, size.Y))*scale >= minSide && float64(max(size.X, size.Y))*scale <= maxSide) {
 		return nil, errSize
 	}
 	touch := ridge.Read(frame, dpi)
-	if err := judge(touch); err != nil {
+	if err := judge(touch, least); err != nil {
 		touch.Wipe()
 		return nil, err
 	}
@@ -94,11 +106,11 @@ func read(frame image.Image, dpi float64) (*models.Sample, error) {
 	return sample, nil
 }
 
-func judge(touch ridge.Touch) error {
+func judge(touch ridge.Touch, least standard) error {
 	switch area := touch.Area(); {
 	case touch.Contact < min(minContact, float32(len(touch.Cells))/2):
 		return errNoFinger
-	case area < minClear*touch.Contact:
+	case area < least.clear*touch.Contact, touch.Depth < least.depth, area > smallReader/2 && len(touch.Cells) >= smallReader && touch.Straight() > maxStraight:
 		return errSmear
 	case touch.Inverted:
 		return errInverted

@@ -95,12 +95,17 @@ type reference []*register.Reference
 
 // Score shares the false accept rate among the pieces, and moves the result to the bound scores' tail.
 func (r reference) Score(sample *models.Sample) float32 {
-	var support float32
+	support := float32(math.Inf(-1))
 	for _, piece := range r {
 		support = max(support, piece.Match(probeOf(sample)).Support)
 	}
-	excess := (float64(ridge.Sqrt(support)) - float64(gatedTail.Threshold(len(r)))) / gatedTail.Scale
+	excess := (float64(support) - float64(gatedTail.Threshold(len(r)))) / gatedTail.Scale
 	return float32(boundTail.Score + excess*boundTail.Scale)
+}
+
+// Support turns a gated score back into the matcher's own measure, for fitting.
+func Support(score float32) float32 {
+	return float32(gatedTail.Score + (float64(score)-boundTail.Score)/boundTail.Scale*gatedTail.Scale)
 }
 
 func (r reference) Wipe() {

@@ -2,24 +2,16 @@ package softbch
 
 import (
 	"math"
-	"os"
-	"strconv"
 	"sync"
 
 	"keyprint/internal/vec"
 	"keyprint/protect"
 )
 
-func env(k string, v float64) float32 {
-	if f, err := strconv.ParseFloat(os.Getenv(k), 64); err == nil {
-		v = f
-	}
-	return float32(v)
-}
-
-// Between unit Gaussians at a cosine of 0.7, the magnitudes' log-likelihood
-// ratio is close to gain × (their centred product − bias × that of their lengths).
-var gain, bias = env("PE", 1.1), env("PB", 0.07)
+// The log-likelihood ratio is taken as gain × (the magnitudes' centred product −
+// bias × that of their lengths). Both were chosen on fingerprints, whose
+// blocks match at a cosine near 0.7.
+const gain, bias = 1.1, 0.07
 
 // A guide implements protect.Guide.
 type guide struct {

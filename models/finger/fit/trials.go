@@ -19,7 +19,6 @@ type trials struct {
 	mu                sync.Mutex
 	impostors         map[string][]float32
 	genuine, rejected map[string]int
-	scores []float32
 	gated             int
 }
 
@@ -72,8 +71,6 @@ func runTrials(all []subject, scheme string, within, between float64) (*trials, 
 				switch {
 				case sample == nil:
 				case j == i && n >= enrolled:
-					score := matcher.Score(sample, message)
-					t.count(func() { t.scores = append(t.scores, score) })
 					if matcher.Match(sample) != nil {
 						t.count(func() { t.rejected[set]-- })
 					}

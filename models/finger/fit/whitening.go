@@ -28,12 +28,11 @@ func fitWhitening(all []subject) error {
 	const size = register.BlockSize
 	stacked := vec.Affine{Weights: vec.NewMatrix(len(moments)*size, size), Offset: make([]float32, len(moments)*size)}
 	for grain, m := range moments {
-		m.Shrink(ridge.T("wsh", 0))
 		whitening, err := fit.Whiten(m, 0, size)
 		if err != nil {
 			return err
 		}
-		vec.AddScaled(stacked.Weights.Data[grain*size*size:][:size*size], float32(math.Sqrt((1+ridge.T("wsh", 0))*energy[grain]/count[grain])), whitening.Weights.Data)
+		vec.AddScaled(stacked.Weights.Data[grain*size*size:][:size*size], float32(math.Sqrt(energy[grain]/count[grain])), whitening.Weights.Data)
 	}
 	return write("internal/register/whitening.bin", stacked.Pack())
 }

@@ -15,10 +15,9 @@ const (
 	maxTurns = 8
 	// shiftStep is half the flow's pitch.
 	shiftStep = flowPitch / 2
+	// agreement is the cosine of doubled angles above which two flows count for a pose: 16° apart.
+	agreement = 0.85
 )
-
-// agreement is the cosine of doubled angles above which two flows count for a pose.
-var agreement = ridge.F("like", 0.85)
 
 // A Probe is a print, ready to be laid over layouts. Its owner calls Wipe.
 type Probe struct {
@@ -74,7 +73,7 @@ type rated struct {
 func distinct(poses []rated, at complex64, most int) (kept []affine) {
 	slices.SortStableFunc(poses, func(a, b rated) int { return cmp.Compare(b.score, a.score) })
 	for _, p := range poses {
-		if len(kept) < most && !slices.ContainsFunc(kept, func(k affine) bool { return k.near(p.affine, at, ridge.F("nd", 5), 1.5*turnStep) }) {
+		if len(kept) < most && !slices.ContainsFunc(kept, func(k affine) bool { return k.near(p.affine, at, wide, 1.5*turnStep) }) {
 			kept = append(kept, p.affine)
 		}
 	}

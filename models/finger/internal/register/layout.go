@@ -28,8 +28,8 @@ const (
 	maxSide = 16
 
 	flowPitch = blockSide / 2
-	// flowBlur is 0.8 mm, or two ridges: no minutia shows through it.
-	flowBlur = 4
+	// flowBlur is 1 mm, or two ridges, so that a minutia hardly shows through it.
+	flowBlur = 5
 )
 
 // A Layout says where a print's blocks are, and roughly how its ridges flow.
@@ -96,7 +96,7 @@ func blurredFlow(m *ridge.Map) *ridge.Map {
 	}
 	var filter picture.Filter
 	defer filter.Wipe()
-	weights := picture.Gaussian(ridge.T("fb", flowBlur))
+	weights := picture.Gaussian(flowBlur)
 	filter.Blur(xs, xs, weights)
 	filter.Blur(ys, ys, weights)
 	smooth := ridge.NewMap(m.W, m.H)

@@ -51,12 +51,11 @@ func findMinutiae(m *ridge.Map) *minutiae {
 	slices.SortStableFunc(points, func(a, b minutia) int { return cmp.Compare(ridge.Abs(b.spiral), ridge.Abs(a.spiral)) })
 	points = points[:min(len(points), maxMinutiae)]
 	found := &minutiae{points, vec.NewMatrix(len(points), 4*len(around))}
-	ff := ridge.F("mf", 2)
 	for n, p := range points {
 		turn, row := ridge.Unit(p.spiral), found.surroundings.Row(n)
 		for i, offset := range around {
 			c := m.At(p.at + ridge.Mul(turn, offset)).Turned(ridge.Conj(turn))
-			copy(row[4*i:], []float32{real(c.Spiral), real(c.Bend), imag(c.Spiral), ff * imag(c.Flow)})
+			copy(row[4*i:], []float32{real(c.Spiral), real(c.Bend), imag(c.Spiral), 2 * imag(c.Flow)})
 		}
 		vec.Normalize(row)
 	}

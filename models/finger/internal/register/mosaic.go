@@ -7,8 +7,12 @@ import (
 	"keyprint/models/finger/internal/ridge"
 )
 
-// margin is how far a mosaic may grow beyond its first print: 8 mm.
-const margin = 40
+const (
+	// margin is how far a mosaic may grow beyond its first print: 8 mm.
+	margin = 40
+	// joining is the support that a print needs to join a mosaic. About one stranger's in a thousand has it.
+	joining = 6
+)
 
 // A Mosaic is several prints of one finger, joined.
 type Mosaic struct {
@@ -18,8 +22,7 @@ type Mosaic struct {
 }
 
 // Join makes as few mosaics as it can of the prints, the one with the most first.
-// A print joins a mosaic only with at least that support.
-func Join(prints []*Probe, least float32) (mosaics []Mosaic) {
+func Join(prints []*Probe) (mosaics []Mosaic) {
 	// The print that fits the others best is the least stretched.
 	left, support := slices.Clone(prints), map[*Probe]float32{}
 	for i, p := range left {
@@ -38,7 +41,7 @@ func Join(prints []*Probe, least float32) (mosaics []Mosaic) {
 		mosaic := Mosaic{Map: canvas.mean()}
 		for i := 0; i < len(left); i++ {
 			r := NewReference(mosaic.Map)
-			if w := r.Match(left[i]); w.Support >= least {
+			if w := r.Match(left[i]); w.Support >= joining {
 				canvas.add(w.pull(left[i].Map, -r.origin, mosaic.W, mosaic.H))
 				mosaic.Wipe()
 				mosaic = Mosaic{canvas.mean(), append(mosaic.Fits, r.likeness(left[i].Map, w))}
@@ -83,7 +86,7 @@ func (c *canvas) add(m *ridge.Map) {
 // mean shrinks what only one print shows, since part of that is noise.
 func (c *canvas) mean() *ridge.Map {
 	m := ridge.NewMap(c.sum.W, c.sum.H)
-	shrink := ridge.F("shrink", 0.5)
+	const shrink = 0.5
 	for i, sum := range c.sum.Cells {
 		share := (1 + shrink/3) / (c.clarity[i] + shrink)
 		m.Cells[i] = ridge.Cell{Flow: ridge.Scale(sum.Flow, 1/max(c.clarity[i], 1)), Spiral: ridge.Scale(sum.Spiral, share), Bend: ridge.Scale(sum.Bend, share)}

@@ -36,22 +36,21 @@ func (r *Reference) Wipe() {
 // Match lays a print over the reference. It starts from the pairs of minutiae
 // whose surroundings are most alike, and from the flow in case they share none.
 func (r *Reference) Match(p *Probe) *Warp {
-	poses := slices.Concat(distinct(r.minutiae.pair(p.minutiae, r.origin), r.centre(), int(ridge.T("mposes", 4))), r.byFlow(p, int(ridge.T("fposes", 2))))
-	if warps := r.refine(p.Map, poses, r.evidence, 2); len(warps) > 0 {
+	poses := slices.Concat(distinct(r.minutiae.pair(p.minutiae, r.origin), r.centre(), 4), r.byFlow(p, 2))
+	if warps := r.refine(p.Map, poses, r.evidence); len(warps) > 0 {
 		return warps[0]
 	}
 	return r.place(rigid(1, 0, 0))
 }
 
-var ue, ub = ridge.F("ue", 0.4), ridge.F("ub", 0.4)
-
 // evidence counts a block for a warp where its cosine exceeds what a stranger's reaches by stretching.
 func (r *Reference) evidence(block int, values vec.Matrix, support []float32) {
+	const gain, stranger = 0.6, 0.35
 	own := r.Values[block*BlockSize:][:BlockSize]
 	energy := vec.Dot(own, own)
 	for i := range support {
 		row := values.Row(i)
-		support[i] = ue * (vec.Dot(own, row) - ub*ridge.Sqrt(energy*vec.Dot(row, row)))
+		support[i] = gain * (vec.Dot(own, row) - stranger*ridge.Sqrt(energy*vec.Dot(row, row)))
 	}
 }
 

@@ -80,8 +80,8 @@ func (l *Layout) fit(asked []complex64, weights []float32) move {
 		centre, mean, total = centre+ridge.Scale(l.blocks[n].centre, w), mean+ridge.Scale(asked[n], w), total+w
 	}
 	centre, mean = ridge.Scale(centre, 1/total), ridge.Scale(mean, 1/total)
-	// The ridge is a prior: a block's error of one cell against a strain of 5%.
-	xx, xy, yy := ridge.F("ridge", 100), float32(0), ridge.F("ridge", 100)
+	// The sums start from a prior: a strain of 10% costs as much as a block that is one cell off.
+	xx, xy, yy := float32(100), float32(0), float32(100)
 	var byX, byY complex64
 	for n, w := range weights {
 		p, d := l.blocks[n].centre-centre, asked[n]-mean
@@ -101,17 +101,18 @@ func (l *Layout) fit(asked []complex64, weights []float32) move {
 // nearness is how much a block counts at each squared distance in blocks.
 var nearness = func() (table [9]float32) {
 	for i := range table {
-		table[i] = float32(math.Exp(-float64(i) / (2 * ridge.T("reach", 0.9) * ridge.T("reach", 0.9))))
+		table[i] = float32(math.Exp(-float64(i) / 1.6))
 	}
 	return table
 }()
 
-var stiffness = ridge.F("stiff", 0.5)
+// stiffness is the weight of staying in place, against a clear block's 1.
+const stiffness = 0.5
 
 // stretchAt returns the move beyond the pose, for the block's place that starts at a cell.
 func (l *Layout) stretchAt(m move, x, y int) complex64 {
 	var sum complex64
-	total := stiffness
+	total := float32(stiffness)
 	for n := range l.blocks {
 		dx, dy := (l.blocks[n].x-x)/blockSide, (l.blocks[n].y-y)/blockSide
 		if d := dx*dx + dy*dy; d < len(nearness) {

@@ -6,6 +6,16 @@ import (
 	"keyprint/internal/vec"
 )
 
+// The band that a Map keeps, as the reaches of blurs in cells.
+const (
+	fine, coarse = 1.4, 4
+	// Values are divided by their strength within evenReach, but no less than by
+	// noise. That brings a few sharp minutiae nearer to a Gaussian field.
+	evenReach, noise = 2.5, 0.02
+	// maxBend, in radians, keeps one bad step from counting for more than a minutia.
+	maxBend = 4
+)
+
 // step returns how far the phase advances from cell i to its neighbour j, which
 // lies in that direction, counted along i's wave vector.
 func step(phase, waves field, i, j int, direction complex64) float32 {
@@ -54,47 +64,45 @@ func (d *desk) measure(phase, waves field) field {
 }
 
 // describe takes the curl and the divergence of the phase's steps.
-func (d *desk) describe(phase, waves field, clear vec.Matrix) *Map {
+func (d *desk) describe(phase, waves field, clarity vec.Matrix) *Map {
 	steps := d.steps(phase, waves)
 	spiral, bend, flow := d.field(), d.field(), d.field()
-	bm := F("bm", 1)
 	for y := 1; y < d.h-2; y++ {
 		for i := y*d.w + 1; i < (y+1)*d.w-2; i++ {
-			across := Scale(Unit(waves.at(i)), clear.Data[i])
+			across := Scale(Unit(waves.at(i)), clarity.Data[i])
 			right, down := steps.x.Data, steps.y.Data
 			curl := right[i] + agree(waves, i, i+1)*down[i+1] - agree(waves, i, i+d.w)*right[i+d.w] - down[i]
 			divergence := right[i] - agree(waves, i, i-1)*right[i-1] + down[i] - agree(waves, i, i-d.w)*down[i-d.w]
 			// Around a core or a delta the ways across cannot all agree, and the sum means nothing.
 			if Dot(Unit(waves.at(i+1)), Unit(waves.at(i+d.w)))*agree(waves, i, i+1)*agree(waves, i, i+d.w) > 0.5 {
 				spiral.set(i, Scale(across, curl))
-				bend.set(i, Scale(across, min(max(divergence, -bm*4), bm*4)))
+				bend.set(i, Scale(across, min(max(divergence, -maxBend), maxBend)))
 			}
 			flow.set(i, Mul(across, Unit(across)))
 		}
 	}
 	m := NewMap(d.w, d.h)
-	spiral, bend = d.band(spiral, flow, clear, T("sf", 1.6), T("sc", 4), T("sn", 0.04)), d.band(bend, flow, clear, T("bf", 1.6), T("bc", 4), T("bn", 0.04))
-	bw := F("bw", 1)
+	spiral, bend = d.band(spiral, flow, clarity), d.band(bend, flow, clarity)
 	for i := range m.Cells {
-		m.Cells[i] = Cell{flow.at(i), spiral.at(i), Scale(bend.at(i), bw)}
+		m.Cells[i] = Cell{flow.at(i), spiral.at(i), bend.at(i)}
 	}
 	return m
 }
 
 // band keeps what is coarser than a ridge and finer than the flow, and evens out its strength.
-func (d *desk) band(f, flow field, clear vec.Matrix, fine, coarse, noise float64) field {
+func (d *desk) band(f, flow field, clarity vec.Matrix) field {
 	f = d.smoothed(f, fine)
-	mean, area := d.smoothed(f, coarse), d.blurred(clear, coarse)
+	mean, area := d.smoothed(f, coarse), d.blurred(clarity, coarse)
 	energy := d.plane()
-	for i, c := range clear.Data {
+	for i, c := range clarity.Data {
 		across := Across(flow.at(i))
 		value := Dot(f.at(i)-Scale(mean.at(i), c/(area.Data[i]+0.05)), across)
 		f.set(i, Scale(across, value))
 		energy.Data[i] = value * value
 	}
-	energy = d.blurred(energy, T("ns", 3))
-	for i, c := range clear.Data {
-		f.set(i, Scale(f.at(i), c/Sqrt(energy.Data[i]/(area.Data[i]+0.05)+float32(noise*noise))))
+	energy = d.blurred(energy, evenReach)
+	for i, c := range clarity.Data {
+		f.set(i, Scale(f.at(i), c/Sqrt(energy.Data[i]/(area.Data[i]+0.05)+noise*noise)))
 	}
 	return f
 }

@@ -22,7 +22,8 @@ const (
 // bankPaces cover adults' and children's ridges between them.
 var bankPaces = [...]float64{1.15, 1.6}
 
-// gabor fills two rows with a complex filter that gives a unit cosine's phase, and 1 as its length.
+// gabor fills two rows with a complex filter that gives a unit cosine's phase, and
+// 1 as its length. across and along are its envelope's deviations, in pixels.
 func gabor(re, im []float32, angle, pace, across, along float64) {
 	var envelope [side * side]float32
 	var total, mean float32
@@ -59,7 +60,7 @@ var steered = sync.OnceValue(func() vec.Matrix {
 	for i := range paces {
 		paces[i] = slowest * math.Pow(paceRatio, float64(i))
 	}
-	return filters(steeredTurns, paces, T("ga", 2.3), T("gl", 3))
+	return filters(steeredTurns, paces, 2.3, 3)
 })
 
 // steer returns the filter nearest to a wave vector that points to the right.

@@ -64,6 +64,15 @@ func (m *Map) Area() (area float32) {
 	return area
 }
 
+// Straight is 1 if all the ridges run one way, and near 0 for a whorl.
+func (m *Map) Straight() float32 {
+	var sum complex64
+	for _, c := range m.Cells {
+		sum += c.Flow
+	}
+	return Abs(sum) / max(m.Area(), 1e-6)
+}
+
 // Bounds holds the cells that show ridges with any clarity to speak of.
 func (m *Map) Bounds() (box image.Rectangle) {
 	for i, c := range m.Cells {

@@ -9,13 +9,28 @@ import (
 	"keyprint/internal/vec"
 )
 
+// The reaches of blurs are in cells, and were chosen on the fitted fingers.
+const (
+	// passes is how often the filters are applied, each time steered by the last.
+	passes = 3
+
+	nearFlow, farFlow, farShare = 1.5, 3.5, 0.7
+	paceReach                   = 3.5
+	clarityReach                = 2
+
+	// contrastReach is in pixels at 250 dpi: half a ridge and its valley.
+	contrastReach = 2.2
+	// Noise gives a wave no stronger than faint, and clean ridges a stronger one than plain.
+	faint, plain = 0.18, 0.55
+)
+
 // A Touch is one image, read.
 type Touch struct {
 	*Map
 	// Contact is how many cells show any texture, clear or not.
 	Contact float32
-	// Period is the mean distance between ridges, in pixels at 500 dpi.
-	Period float32
+	// Depth is how much of the image's contrast is as fine as ridges. Blur lowers it.
+	Depth float32
 	// Inverted means that the background is as dark as the ridges should be.
 	Inverted bool
 }
@@ -29,19 +44,18 @@ func Read(img image.Image, dpi float64) Touch {
 	grey := d.matrix(stride*d.h, stride*d.w)
 	picture.Resize(grey, img)
 
-	even, contact := d.even(grey)
+	even, contact, energy := d.even(grey)
 	waves := d.survey(even, contact)
 	var phase field
-	var clear vec.Matrix
-	var period float32
-	for pass := range int(T("passes", 3)) {
+	var clarity vec.Matrix
+	for pass := range passes {
 		if pass > 0 {
-			waves, period = d.settle(d.measure(phase, waves), phase, clear)
+			waves = d.settle(d.measure(phase, waves), phase, clarity)
 		}
 		phase = d.follow(even, contact, waves)
-		clear = d.clarity(phase)
+		clarity = d.clarity(phase)
 	}
-	t := Touch{Map: d.describe(phase, waves, clear), Period: period, Inverted: inverted(grey, contact, clear)}
+	t := Touch{Map: d.describe(phase, waves, clarity), Depth: Sqrt(energy / (variance(grey.Data) + 1)), Inverted: inverted(grey, contact, clarity)}
 	for _, c := range contact.Data {
 		t.Contact += c
 	}
@@ -50,13 +64,14 @@ func Read(img image.Image, dpi float64) Touch {
 
 // even returns the image with the same contrast everywhere and a margin for the
 // filters, and a plane that is 1 where it had enough contrast to show anything.
-func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix) {
-	detail, energy := d.blurred(grey, 2.2), d.matrix(grey.Rows, grey.Cols)
+// strong is the energy of its strongest texture.
+func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix, strong float32) {
+	detail, energy := d.blurred(grey, contrastReach), d.matrix(grey.Rows, grey.Cols)
 	for i, level := range grey.Data {
 		detail.Data[i] = level - detail.Data[i]
 		energy.Data[i] = detail.Data[i] * detail.Data[i]
 	}
-	energy = d.blurred(energy, T("es", 2.2))
+	energy = d.blurred(energy, contrastReach)
 	contact = d.plane()
 	for i := range contact.Data {
 		contact.Data[i] = energy.Row(i / d.w * stride)[i%d.w*stride]
@@ -66,8 +81,9 @@ func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix) {
 		sorted[i/7] = contact.Data[i]
 	}
 	slices.Sort(sorted)
+	strong = sorted[len(sorted)*19/20]
 	// What a finger left on the glass is fainter than this, and so is a sensor's noise.
-	floor := max(F("floor", 0.02)*sorted[len(sorted)*19/20], 2)
+	floor := max(0.01*strong, 2)
 	for i, e := range contact.Data {
 		if contact.Data[i] = 0; e > floor {
 			contact.Data[i] = 1
@@ -80,7 +96,16 @@ func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix) {
 			row[x] = min(max(v/Sqrt(2*(energies[x]+floor)), -1), 1)
 		}
 	}
-	return even, contact
+	return even, contact, strong
+}
+
+func variance(values []float32) float32 {
+	var sum, squares float64
+	for _, v := range values {
+		sum, squares = sum+float64(v), squares+float64(v*v)
+	}
+	n := float64(len(values))
+	return float32(squares/n - sum*sum/n/n)
 }
 
 // survey finds a first wave vector for each cell from a bank of filters, tried on every other cell.
@@ -114,39 +139,37 @@ func (d *desk) survey(even, contact vec.Matrix) field {
 			flow.set(i, sum)
 		}
 	}
-	waves, _ := d.blend(flow, pace, weight, T("s1", 1.5))
-	return waves
+	return d.blend(flow, pace, weight)
 }
 
 // blend makes smooth wave vectors from a flow and weighted paces. Where the flow
-// is faint, that of a wider surrounding takes over. It also returns the mean period.
-func (d *desk) blend(flow field, pace, weight vec.Matrix, sigma float64) (field, float32) {
-	near := d.smoothed(flow, sigma)
-	far := d.smoothed(near, T("far", 3.5))
+// is faint, that of a wider surrounding takes over.
+func (d *desk) blend(flow field, pace, weight vec.Matrix) field {
+	near := d.smoothed(flow, nearFlow)
+	far := d.smoothed(near, farFlow)
 	var paces, weights float32
 	for i, w := range weight.Data {
 		paces, weights = paces+pace.Data[i], weights+w
 	}
 	mean := (paces + 1e-3) / (weights + 1e-3)
-	pace, weight = d.blurred(pace, T("ps", 3.5)), d.blurred(weight, T("ps", 3.5))
+	pace, weight = d.blurred(pace, paceReach), d.blurred(weight, paceReach)
 	waves := d.field()
-	fw := F("fw", 0.7)
 	for i, w := range weight.Data {
-		waves.set(i, Scale(Across(near.at(i)+Scale(far.at(i), fw)), (pace.Data[i]+0.02*mean)/(w+0.02)))
+		waves.set(i, Scale(Across(near.at(i)+Scale(far.at(i), farShare)), (pace.Data[i]+0.02*mean)/(w+0.02)))
 	}
-	return waves, 4 * math.Pi / mean
+	return waves
 }
 
 // settle smooths measured wave vectors, each counting by its wave's strength.
-func (d *desk) settle(measured, phase field, clear vec.Matrix) (field, float32) {
+func (d *desk) settle(measured, phase field, clarity vec.Matrix) field {
 	flow, pace, weight := d.field(), d.plane(), d.plane()
-	for i, c := range clear.Data {
+	for i, c := range clarity.Data {
 		k, z := measured.at(i), phase.at(i)
 		weight.Data[i] = Dot(z, z) * (c + 0.05)
 		pace.Data[i] = weight.Data[i] * Abs(k)
 		flow.set(i, Scale(Unit(Mul(k, k)), weight.Data[i]))
 	}
-	return d.blend(flow, pace, weight, T("s2", 1.5))
+	return d.blend(flow, pace, weight)
 }
 
 // follow filters each cell along its own ridges, and returns the wave there as a complex number.
@@ -168,26 +191,25 @@ func (d *desk) clarity(phase field) vec.Matrix {
 	for i := range strength.Data {
 		strength.Data[i] = Abs(phase.at(i))
 	}
-	strength = d.blurred(strength, T("cs", 2))
-	low, high := F("clo", 0.18), F("chi", 0.55)
+	strength = d.blurred(strength, clarityReach)
 	for i, s := range strength.Data {
-		strength.Data[i] = ramp(s, low, high)
+		strength.Data[i] = ramp(s, faint, plain)
 	}
 	return strength
 }
 
 // inverted looks at the background, which a reader shows in the valleys' colour.
-func inverted(grey, contact, clear vec.Matrix) bool {
+func inverted(grey, contact, clarity vec.Matrix) bool {
 	level := func(i int) float32 { return grey.Row(i / contact.Cols * stride)[i%contact.Cols*stride] }
 	var sum, squares, area float32
-	for i, c := range clear.Data {
+	for i, c := range clarity.Data {
 		sum, squares, area = sum+c*level(i), squares+c*level(i)*level(i), area+c
 	}
 	mean := sum / (area + 1e-6)
 	dark := mean - Sqrt(max(squares/(area+1e-6)-mean*mean, 0))/2
 	background, darker := 0, 0
 	for i, c := range contact.Data {
-		if c == 0 && clear.Data[i] == 0 {
+		if c == 0 && clarity.Data[i] == 0 {
 			if background++; level(i) < dark {
 				darker++
 			}
