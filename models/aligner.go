@@ -24,9 +24,9 @@ var ErrTooLittle = errors.New("the samples show too little to bind a key to")
 
 // An Aid aligns samples with one enrolment. Its methods, apart from Wipe, may run concurrently.
 type Aid interface {
-	// Candidates returns unit vectors for the alignments that support favours.
-	// support sets a log-likelihood ratio for each reading of a block.
-	Candidates(sample *Sample, support func(block int, readings vec.Matrix, ratios []float32)) vec.Matrix
+	// Candidates returns unit vectors for the alignments that support favours, and
+	// whether any is worth a long search. support sets a log-likelihood ratio for each reading of a block.
+	Candidates(sample *Sample, support func(block int, readings vec.Matrix, ratios []float32)) (candidates vec.Matrix, promising bool)
 	// Dimensions is the template's length.
 	Dimensions() int
 	// Worth turns a cosine with the template into a score on the card's Tail.

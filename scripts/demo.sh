@@ -6,6 +6,7 @@ set -eu
 palms=$KEYPRINT_SANDBOX/palms
 record=$KEYPRINT_SANDBOX/state/tpm/records/$(id -u)/palm.1.kpr
 "$1" palm "$palms"
+"$1" finger "$palms/fingers"
 cd "$palms"
 
 step() { printf '\n== %s\n' "$*"; }
@@ -59,5 +60,14 @@ expect 0 keyprint remove palm
 cp backup "$record"
 expect 0 keyprint feed palm 1/6.png
 expect 2 keyprint verify
+
+step "A fingerprint works the same way"
+expect 0 keyprint remove palm
+expect 0 keyprint feed finger fingers/1/[1-5].png
+expect 0 keyprint enroll finger
+expect 0 keyprint feed finger fingers/1/6.png
+expect 0 keyprint verify
+expect 0 keyprint feed finger fingers/2/6.png
+expect 1 keyprint verify
 
 printf '\nThe demo passed.\n'

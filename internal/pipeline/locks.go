@@ -74,13 +74,16 @@ type alignedLock struct {
 }
 
 func (l alignedLock) release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte {
-	candidates := l.aid.Candidates(sample, l.guide.Support)
+	candidates, promising := l.aid.Candidates(sample, l.guide.Support)
 	defer clear(candidates.Data)
+	if !promising {
+		effort = min(effort, glanceEffort)
+	}
 	return l.guide.Hurried(effort).Release(candidates, threshold/l.aid.Worth(), confirm)
 }
 
 func (l alignedLock) score(sample *models.Sample, message []byte) float32 {
-	candidates := l.aid.Candidates(sample, l.guide.Support)
+	candidates, _ := l.aid.Candidates(sample, l.guide.Support)
 	defer clear(candidates.Data)
 	return bestCosine(l.guide, candidates, message) * l.aid.Worth()
 }

@@ -59,10 +59,13 @@ func (m *Matcher) Match(sample *models.Sample) *record.Key {
 	return m.Record.Key(message)
 }
 
+// glanceEffort covers the decoder's first two rounds.
+const glanceEffort = 0.008
+
 // glance returns a view of the matcher that finds only easy matches, at once.
 func (m *Matcher) glance() *Matcher {
 	view := *m
-	view.effort *= 0.008
+	view.effort *= glanceEffort
 	return &view
 }
 

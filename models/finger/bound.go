@@ -14,6 +14,8 @@ const (
 	minBlocks = 22
 	// minFit is the median likeness that an enrolment's own touches must reach.
 	minFit = 14
+	// minSupport spares a full search for nine strangers in ten. The least of 60 genuine touches had 18.
+	minSupport = 6
 	// usualDimensions makes a score read as a cosine for a template of 50 blocks.
 	usualDimensions = 1600
 )
@@ -72,7 +74,7 @@ func (a aid) Dimensions() int { return a.Blocks() * register.BlockSize }
 // Worth evens out the strangers' cosines, whose spread falls as the template grows.
 func (a aid) Worth() float32 { return ridge.Sqrt(float32(a.Dimensions()) / usualDimensions) }
 
-func (a aid) Candidates(sample *models.Sample, support func(int, vec.Matrix, []float32)) vec.Matrix {
+func (a aid) Candidates(sample *models.Sample, support func(int, vec.Matrix, []float32)) (vec.Matrix, bool) {
 	probe := probeOf(sample)
 	warps := a.Search(probe, support)
 	candidates := vec.NewMatrix(len(warps), a.Dimensions())
@@ -80,5 +82,5 @@ func (a aid) Candidates(sample *models.Sample, support func(int, vec.Matrix, []f
 		a.Describe(candidates.Row(i), probe.Map, w)
 		vec.Normalize(candidates.Row(i))
 	}
-	return candidates
+	return candidates, len(warps) > 0 && warps[0].Support >= minSupport
 }

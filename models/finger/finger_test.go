@@ -184,7 +184,8 @@ func FuzzStoredForms(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if aid, _, err := (finger.Model{}).ParseAid(data); err == nil {
-			testenv.Equal(t, "dimensions", aid.Candidates(samples[0], func(int, vec.Matrix, []float32) {}).Cols, aid.Dimensions())
+			candidates, _ := aid.Candidates(samples[0], func(int, vec.Matrix, []float32) {})
+			testenv.Equal(t, "dimensions", candidates.Cols, aid.Dimensions())
 		}
 		if r, err := (finger.Model{}).ParseReference(data); err == nil && math.IsNaN(float64(r.Score(samples[0]))) {
 			t.Error("the score is not a number")

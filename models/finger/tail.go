@@ -4,8 +4,9 @@ package finger
 
 import "keyprint/models"
 
-// The tails were fitted on every other finger of the FVC and Neurotechnology sets.
+// The tails were fitted on every other finger of the FVC and Neurotechnology
+// sets, and then moved out by factors of 100 and 10.
 var (
-	boundTail = models.Tail{Score:0.203, Scale:0.014}
-	gatedTail = models.Tail{Score:11.481, Scale:1.206}
+	boundTail = models.Tail{Score: 0.267, Scale: 0.014}
+	gatedTail = models.Tail{Score: 14.258, Scale: 1.206}
 )
