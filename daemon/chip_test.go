@@ -105,8 +105,10 @@ func TestAChipsVerdictIsWorthNothingUncounted(t *testing.T) {
 func TestAnUnpluggedChipDoesNotStopARevocation(t *testing.T) {
 	p := newPad(t, virtual.Chip)
 	p.enrolOnChip("", "thumb")
+	_, err := p.try(p.reader.Unplug())
+	testenv.Is(t, err, sensors.ErrGone)
 	p.Plug(virtual.Image)
-	_, err := p.Verify(t.Context(), rig.Root(), patient)
+	_, err = p.Verify(t.Context(), rig.Root(), patient)
 	testenv.Is(t, err, sensors.ErrGone)
 	_, err = p.Remove(t.Context(), p.touching(), user, "finger")
 	testenv.Must(t, err)

@@ -14,6 +14,7 @@ import (
 	"keyprint/daemon/lockout"
 	"keyprint/internal/api"
 	"keyprint/internal/disk"
+	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/tpm"
@@ -191,7 +192,9 @@ func (d *Daemon) TestDisk(ctx context.Context, c Caller, uuid string, sealed []b
 	}
 	matches, err := r.attempt(ctx, req, action)
 	defer matches.Wipe()
-	return matches != nil, nil, err
+	// A reader may also know a gated finger, which is in no token without a PIN.
+	gated := slices.ContainsFunc(matches, func(m pipeline.Match) bool { return m.Meta.Gated })
+	return matches != nil && (token.NeedsPIN() || !gated), nil, err
 }
 
 func (r *request) unlockDisk(ctx context.Context, token *disk.Token, req api.Request) (*secret.Bytes, error) {

@@ -126,7 +126,7 @@ func TestAnImageReader(t *testing.T) {
 	_, err := p.try(times(pipeline.MaxPoorTouches, virtual.Press(blank()))...)
 	testenv.Is(t, err, api.NoSample)
 	testenv.Says(t, err, "no finger")
-	_, err = p.try(p.reader.Fault(0x100))
+	_, err = p.try(p.reader.Unplug())
 	testenv.Is(t, err, sensors.ErrGone)
 	_, err = p.try(p.reader.Fault(4))
 	testenv.Says(t, err, "fprintd")

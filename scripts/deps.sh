@@ -24,6 +24,8 @@ wheels)
 	;;
 test)
 	program dbus-send dbus-bin
+	program fprintd-enroll fprintd
+	file /usr/share/pam-configs/fprintd libpam-fprintd
 	program cryptsetup cryptsetup-bin
 	;;
 lint)

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what "make bench" compares keyprint with: Howdy's libraries, in build/howdy.
-# fprintd is a system service, so that is left to you: apt install fprintd libpam-fprintd
+# fprintd and pam_fprintd come with "scripts/deps.sh test".
 set -eu
 cd "$(dirname "$0")/.."
 

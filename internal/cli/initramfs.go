@@ -22,6 +22,11 @@ func listedForBoot() []string {
 	return strings.Fields(string(text))
 }
 
+func needsReader(uuid string) bool {
+	_, err := os.Stat(filepath.Join(layout.StateDir, layout.ReaderDisks, uuid))
+	return err == nil
+}
+
 // listForBoot puts a volume on, or takes it off, the list that the initramfs
 // hooks read, and rebuilds the initramfs if that changed the list or the
 // volume needs libfprint there.
@@ -30,8 +35,7 @@ func listForBoot(ctx context.Context, device, uuid string, listed, keepInitramfs
 		return nil //nolint:nilerr // nothing boots from a file
 	}
 	uuids := listedForBoot()
-	_, noReader := os.Stat(filepath.Join(layout.StateDir, layout.ReaderDisks, uuid))
-	if slices.Contains(uuids, uuid) == listed && noReader != nil {
+	if slices.Contains(uuids, uuid) == listed && !needsReader(uuid) {
 		return nil
 	}
 	if uuids = slices.DeleteFunc(uuids, func(u string) bool { return u == uuid }); listed {

@@ -162,7 +162,7 @@ func TestMishaps(t *testing.T) {
 		name, says string
 		cause      func(*machine) virtual.Touch
 	}{
-		{"removed", "unplugged", func(m *machine) virtual.Touch { return m.Fault(0x100) }},
+		{"removed", "unplugged", func(m *machine) virtual.Touch { return m.Unplug() }},
 		{"failed and gone", "unplugged", func(m *machine) virtual.Touch { m.unplugged.Store(true); return m.Fault(5) }},
 		{"failed", "reader failed", func(m *machine) virtual.Touch { return m.Fault(5) }},
 		{"held", "fprintd", func(m *machine) virtual.Touch { return m.Fault(4) }},

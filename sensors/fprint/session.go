@@ -54,7 +54,8 @@ func (s *session) await(ctx context.Context) (packet, error) {
 	}
 }
 
-// blame knows that drivers have many words for a reader that has gone.
+// blame knows that drivers have many words for a reader that has gone, which
+// also shows as a shorter list of device nodes.
 func (s *session) blame(fault packet) error {
 	err := fault.fault()
 	if _, known := faults[fault.Value]; !known && !errors.Is(err, errHeld) && len(s.host.world()) < len(s.process.world) {

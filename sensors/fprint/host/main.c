@@ -56,6 +56,9 @@ static void on_message(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevel
 		tell(IGNORED, 0, 0, cause + 2, strlen(cause + 2));
 }
 
+// A driver that waits for a finger may never notice by itself. libfprint then reports the removal.
+static void on_removed(G_GNUC_UNUSED FpDevice *device, struct reader *r) { g_cancellable_cancel(r->running); }
+
 static void announce(FpDevice *device)
 {
 	uint32_t value = fp_device_get_nr_enroll_stages(device) << 8;
@@ -65,6 +68,7 @@ static void announce(FpDevice *device)
 	g_autoptr(GString) names = g_string_new(NULL);
 	g_string_printf(names, "%s%c%s%c%s", fp_device_get_driver(device), 0, fp_device_get_device_id(device), 0, fp_device_get_name(device));
 	readers[count] = (struct reader){.index = count, .device = g_object_ref(device)};
+	g_signal_connect(device, "removed", G_CALLBACK(on_removed), &readers[count]);
 	tell(FOUND, count++, value, names->str, names->len);
 }
 
