@@ -25,7 +25,8 @@ var errDisplaced = api.Busy.Errorf("another request wants the reader")
 // From then on it lets go of the reader for any newer request, or while its
 // caller may not use it, and takes it up again afterwards.
 func (d *Daemon) VerifyFinger(ctx context.Context, c Caller, req FingerRequest, begun func()) (matched bool, err error) {
-	defer d.trim.hold()()
+	// The wait may last for hours and needs no network, so it must not put off the trimming after other requests.
+	defer func() { d.trim.hold()() }()
 	r, err := d.beginFor(c, req.User)
 	if err != nil {
 		return false, err

@@ -17,6 +17,7 @@ import (
 	"keyprint/daemon/config"
 	"keyprint/dbus/fprint"
 	"keyprint/internal/api"
+	"keyprint/internal/synth"
 	"keyprint/internal/testenv"
 	"keyprint/internal/testenv/rig"
 	"keyprint/sensors"
@@ -91,7 +92,7 @@ func TestCallsOutOfTurn(t *testing.T) {
 func TestEnrolmentsAreSharedWithKeyprint(t *testing.T) {
 	m := start(t, withFinger)
 	c := m.claim("")
-	testenv.Equal(t, "fingers", c.list(""), index)
+	testenv.Equal(t, "fingers", c.list(), index)
 
 	c.call("", "EnrollStart", "left-thumb")
 	m.Finger.Show(sensors.Frame{Image: image.NewGray(image.Rect(0, 0, 320, 400))})
@@ -104,7 +105,7 @@ func TestEnrolmentsAreSharedWithKeyprint(t *testing.T) {
 	testenv.Equal(t, "stages in "+heard, any(int32(strings.Count(heard, "enroll-stage-passed")+1)), stages.Value())
 	testenv.Equal(t, "the ends of "+heard, strings.HasPrefix(heard, "enroll-retry-scan") && strings.HasSuffix(heard, "enroll-completed"), true)
 	c.call("", "EnrollStop")
-	testenv.Equal(t, "fingers", c.list(""), "left-thumb "+index)
+	testenv.Equal(t, "fingers", c.list(), "left-thumb "+index)
 
 	m.Finger.Hold()
 	m.touch(other)
@@ -119,6 +120,20 @@ func TestEnrolmentsAreSharedWithKeyprint(t *testing.T) {
 	m.verify(c, "any", own, "verify-no-match")
 	c.call("", "DeleteEnrolledFingers2")
 	c.call("NoEnrolledPrints", "ListEnrolledFingers", "")
+}
+
+func TestASmallReadersTouchesAreSpreadOverTheStages(t *testing.T) {
+	m := start(t)
+	c := m.claim("")
+	c.call("", "EnrollStart", index)
+	for range 4 {
+		for _, img := range prints(own, 5) {
+			m.Finger.Show(sensors.Frame{Image: img.(*image.Gray).SubImage(image.Rect(64, 104, 256, 296)), DPI: synth.FingerDPI})
+		}
+	}
+	heard := c.statuses()
+	testenv.Equal(t, "stages in "+heard, strings.Count(heard, "enroll-stage-passed"), 5)
+	testenv.Equal(t, "further touches in "+heard, strings.Count(heard, "enroll-retry-scan") >= 5 && strings.HasSuffix(heard, "enroll-completed"), true)
 }
 
 func TestOnlyTheClaimantHearsAndOnlyAfterTheReply(t *testing.T) {

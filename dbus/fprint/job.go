@@ -26,8 +26,8 @@ type job struct {
 	task
 	cancel context.CancelCauseFunc
 	done   chan struct{}
-	// needsFinger is guarded by the service's lock.
-	needsFinger bool
+	// The service's lock guards these. A client that has heard that it is over may start another at once.
+	needsFinger, over bool
 }
 
 // do runs f as the claim's one job.
@@ -41,7 +41,7 @@ func (c *claim) do(t task, f func(context.Context, *job) error) (err error) {
 			err = errors.New("the daemon is stopping")
 		case c.claims[c.claimKey] != c:
 			err = errUnclaimed
-		case c.job != nil && !closed(c.job.done):
+		case c.job != nil && !c.job.over && !closed(c.job.done):
 			err = errInProgress
 		default:
 			c.job = j
@@ -97,7 +97,10 @@ func (j *job) finish(ctx context.Context, result string, err error) {
 	case result == "":
 		result = "unknown-error"
 	}
-	j.status(result, true)
+	j.locked(func() {
+		j.over = true
+		j.status(result, true)
+	})
 }
 
 // stop returns once the reader is free.

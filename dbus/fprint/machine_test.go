@@ -119,10 +119,10 @@ func (c client) ended(call *dbus.Call, failure string) {
 	}
 }
 
-func (c client) list(user string) string {
+func (c client) list() string {
 	c.t.Helper()
 	var names []string
-	testenv.Must(c.t, c.call("", "ListEnrolledFingers", user).Store(&names))
+	testenv.Must(c.t, c.call("", "ListEnrolledFingers", "").Store(&names))
 	return strings.Join(names, " ")
 }
 

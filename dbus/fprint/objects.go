@@ -86,7 +86,7 @@ func (s *service) values(at dbus.ObjectPath) (values, error) {
 		}
 	})
 	return values{
-		"name":              dbus.MakeVariant(printable.String(reader.Name)),
+		"name":              dbus.MakeVariant(printable.String(cmp.Or(reader.Name, reader.ID))),
 		"num-enroll-stages": dbus.MakeVariant(int32(stages(reader))),
 		"scan-type":         dbus.MakeVariant(map[bool]string{false: "press", true: "swipe"}[reader.Swipe]),
 		"finger-present":    dbus.MakeVariant(false), // but for the moment of a touch

@@ -54,7 +54,7 @@ func TestRootVerifiesAnotherUserAndNeedsTheirPassword(t *testing.T) {
 	})
 	c.call("", "DeleteEnrolledFingers2")
 	testenv.Equal(t, "whose password was asked for", asked.Load(), any(int32(65534)))
-	testenv.Equal(t, "root's own fingers", c.list(""), index)
+	testenv.Equal(t, "root's own fingers", c.list(), index)
 }
 
 func TestRemoteAndBackgroundSessionsStartNoReader(t *testing.T) {
@@ -220,7 +220,7 @@ func TestSuspendEndsAVerification(t *testing.T) {
 	opens := m.Finger.Opens()
 	m.touch(own)
 	c.call("", "VerifyStart", "any")
-	testenv.Equal(t, "fingers", c.list(""), index)
+	testenv.Equal(t, "fingers", c.list(), index)
 	testenv.Equal(t, "sensor starts while asleep", m.Finger.Opens(), opens)
 	sleep(false)
 	c.hears("verify-match")

@@ -11,7 +11,7 @@ import (
 	"keyprint/dbus/polkit"
 )
 
-// Policy, in a private bus's bus.d, lets the stand-in and other services take their names.
+// Policy lets the stand-in and other services take their names. It goes in a private bus's bus.d.
 const Policy = `<busconfig><policy context="default"><allow own="*"/><allow send_type="method_call"/></policy></busconfig>`
 
 // A Question is one call of CheckAuthorization.
