@@ -18,7 +18,7 @@ const (
 	// minContact is less than the smallest reader shows.
 	minContact = 150
 	// A touch must show clear ridges on this much, or on minShare of a smaller reader.
-	minArea, minShare = 1100, 0.3
+	minArea, minShare = 800, 0.25
 	// smallReader is an area, 11 mm square, below which an enrolment takes smallSamples touches.
 	smallReader, smallSamples = 3000, 12
 	// A frame's sides, in pixels at 500 dpi. The longest is 8 cm.
@@ -34,7 +34,7 @@ type standard struct {
 	depth float32
 }
 
-// The poorest of 416 real touches had 0.31 clear, and a depth of 0.54. A guess
+// The poorest real touches are about a third clear, with a depth of 0.5. A guess
 // at the resolution must do better, as a smear can look like coarse ridges.
 var usual, strict = standard{0.25, 0.28}, standard{0.6, 0.6}
 
@@ -55,7 +55,7 @@ type Model struct{}
 // Card implements models.Extractor.
 func (Model) Card() models.Card {
 	return models.Card{
-		Version: "finger-1", MessageBits: 64, MinSamples: 3, Samples: 5, Tail: boundTail,
+		Version: "finger-1", MessageBits: 56, MinSamples: 3, Samples: 5, Tail: boundTail,
 		Poses: []string{
 			"touch the reader with the middle of your fingertip",
 			"lift, and touch a little to the left",

@@ -27,7 +27,7 @@ const (
 // A Touch is one image, read.
 type Touch struct {
 	*Map
-	// Contact is how many cells show any texture, clear or not.
+	// Contact is how many cells show strong texture, clear or not.
 	Contact float32
 	// Depth is how much of the image's contrast is as fine as ridges. Blur lowers it.
 	Depth float32
@@ -44,7 +44,7 @@ func Read(img image.Image, dpi float64) Touch {
 	grey := d.matrix(stride*d.h, stride*d.w)
 	picture.Resize(grey, img)
 
-	even, contact, energy := d.even(grey)
+	even, contact, energy, pressed := d.even(grey)
 	waves := d.survey(even, contact)
 	var phase field
 	var clarity vec.Matrix
@@ -55,17 +55,13 @@ func Read(img image.Image, dpi float64) Touch {
 		phase = d.follow(even, contact, waves)
 		clarity = d.clarity(phase)
 	}
-	t := Touch{Map: d.describe(phase, waves, clarity), Depth: Sqrt(energy / (variance(grey.Data) + 1)), Inverted: inverted(grey, contact, clarity)}
-	for _, c := range contact.Data {
-		t.Contact += c
-	}
-	return t
+	return Touch{Map: d.describe(phase, waves, clarity), Contact: pressed, Depth: Sqrt(energy / (variance(grey.Data) + 1)), Inverted: inverted(grey, contact, clarity)}
 }
 
 // even returns the image with the same contrast everywhere and a margin for the
 // filters, and a plane that is 1 where it had enough contrast to show anything.
-// strong is the energy of its strongest texture.
-func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix, strong float32) {
+// strong is the energy of its strongest texture, and pressed how many cells come near that.
+func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix, strong, pressed float32) {
 	detail, energy := d.blurred(grey, contrastReach), d.matrix(grey.Rows, grey.Cols)
 	for i, level := range grey.Data {
 		detail.Data[i] = level - detail.Data[i]
@@ -88,6 +84,9 @@ func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix, strong float32) 
 		if contact.Data[i] = 0; e > floor {
 			contact.Data[i] = 1
 		}
+		if e > max(floor, strong/12) {
+			pressed++
+		}
 	}
 	even = d.matrix(grey.Rows+side, grey.Cols+side)
 	for y := range grey.Rows {
@@ -96,7 +95,7 @@ func (d *desk) even(grey vec.Matrix) (even, contact vec.Matrix, strong float32) 
 			row[x] = min(max(v/Sqrt(2*(energies[x]+floor)), -1), 1)
 		}
 	}
-	return even, contact, strong
+	return even, contact, strong, pressed
 }
 
 func variance(values []float32) float32 {
