@@ -9,4 +9,7 @@ type Hint struct {
 	Text string
 }
 
+// ErrColour is for a model that needs a near-infrared camera.
+var ErrColour = &Hint{Code: "colour", Text: "the picture is in colour: this trait needs a near-infrared camera"}
+
 func (h *Hint) Error() string { return h.Text }

@@ -27,7 +27,7 @@ rm "$work/root/usr/libexec/keyprint/installed"
 [ "$format" != deb ] || install -Dm644 packaging/lintian-overrides "$work/root/usr/share/lintian/overrides/keyprint"
 
 SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
-VERSION=${VERSION:-0.1.0+git$(date -ud "@$SOURCE_DATE_EPOCH" +%Y%m%d%H%M%S)}
+VERSION=${VERSION:-0.2.0+git$(date -ud "@$SOURCE_DATE_EPOCH" +%Y%m%d%H%M%S)}
 ARCH=$(go env GOARCH)
 # The programs need the C library that they were linked with.
 GLIBC=$(objdump -p bin/keyprint* bin/*.so | sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"keyprint/internal/vec"
 	"keyprint/models"
 	"keyprint/protect"
 )
@@ -16,6 +15,8 @@ type lock interface {
 	release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte
 	// score is what release holds against the threshold.
 	score(sample *models.Sample, message []byte) float32
+	// protection is the scheme's part of the lock, or nil.
+	protection() protect.Lock
 	Wipe()
 }
 
@@ -50,22 +51,17 @@ func (t *Trait) parse(helper []byte) (lock, error) {
 type plainLock struct{ protect.Lock }
 
 func (l plainLock) release(sample *models.Sample, threshold float32, effort float64, confirm func([]byte) bool) []byte {
-	return l.Hurried(effort).Release(sample.Candidates, threshold, confirm)
+	if search, ok := l.Lock.(protect.Search); ok {
+		return search.Hurried(effort).Release(sample.Candidates, threshold, confirm)
+	}
+	return l.Release(sample.Candidates, threshold, confirm)
 }
 
 func (l plainLock) score(sample *models.Sample, message []byte) float32 {
-	return bestCosine(l, sample.Candidates, message)
+	return l.Score(sample.Candidates, message)
 }
 
-func bestCosine(l protect.Lock, candidates vec.Matrix, message []byte) float32 {
-	template := l.Template(message)
-	defer clear(template)
-	if candidates.Rows == 0 || candidates.Cols != len(template) {
-		return 0
-	}
-	_, cosine := candidates.Nearest(template)
-	return cosine
-}
+func (l plainLock) protection() protect.Lock { return l.Lock }
 
 // An alignedLock serves a models.Aligner.
 type alignedLock struct {
@@ -85,8 +81,10 @@ func (l alignedLock) release(sample *models.Sample, threshold float32, effort fl
 func (l alignedLock) score(sample *models.Sample, message []byte) float32 {
 	candidates, _ := l.aid.Candidates(sample, l.guide.Support)
 	defer clear(candidates.Data)
-	return bestCosine(l.guide, candidates, message) * l.aid.Worth()
+	return l.guide.Score(candidates, message) * l.aid.Worth()
 }
+
+func (l alignedLock) protection() protect.Lock { return l.guide }
 
 func (l alignedLock) Wipe() {
 	l.guide.Wipe()
@@ -106,3 +104,5 @@ func (g gate) release(sample *models.Sample, threshold float32, _ float64, confi
 }
 
 func (g gate) score(sample *models.Sample, _ []byte) float32 { return g.Score(sample) }
+
+func (gate) protection() protect.Lock { return nil }

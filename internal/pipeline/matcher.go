@@ -7,6 +7,7 @@ import (
 
 	"keyprint/internal/record"
 	"keyprint/models"
+	"keyprint/protect"
 	"keyprint/sensors"
 )
 
@@ -27,10 +28,11 @@ func (t *Trait) Matcher(rec *record.Open, enrolments int) (*Matcher, error) {
 		return nil, fmt.Errorf("it was made with the model %q, and this release has %q: enrol again", rec.Model, card.Version)
 	}
 	if rec.Scheme != t.SchemeName {
-		var err error
-		if t, err = t.under(rec.Scheme); err != nil {
+		s, err := find(t.Name, rec.Scheme)
+		if err != nil {
 			return nil, err
 		}
+		t = &Trait{Model: t.Model, Scheme: s.protection}
 	}
 	lock, err := t.parse(rec.Helper.Expose())
 	if err != nil {
@@ -78,10 +80,15 @@ func (m *Matcher) Score(sample *models.Sample, message []byte) float32 {
 // simply a candidate's cosine with it. Otherwise it returns nil.
 func (m *Matcher) Template(message []byte) []float32 {
 	if plain, ok := m.lock.(plainLock); ok {
-		return plain.Template(message)
+		if search, ok := plain.Lock.(protect.Search); ok {
+			return search.Template(message)
+		}
 	}
 	return nil
 }
+
+// Lock returns the scheme's part of the enrolment, for those who measure. A finger's gated fallback has none.
+func (m *Matcher) Lock() protect.Lock { return m.lock.protection() }
 
 func (m *Matcher) release(sample *models.Sample) []byte {
 	return m.lock.release(sample, m.threshold, m.effort, func(message []byte) bool {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -63,7 +64,7 @@ const maxOldWeight = 2
 // false accept rate stay as they were. The caller wipes it.
 func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*record.Open, error) {
 	model, ok := t.Model.(models.Model)
-	if !ok || old.Scheme != t.SchemeName {
+	if !ok || old.Scheme != DefaultScheme || t.SchemeName != DefaultScheme {
 		return nil, api.Invalid.Errorf("nothing can be added to %s: enrol it again", old.ID())
 	}
 	template := t.recoverTemplate(old, samples, enrolments)
@@ -90,7 +91,7 @@ func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*reco
 }
 
 func (t *Trait) bind(template []float32, aid []byte, samples int, random io.Reader) (*record.Open, []byte, error) {
-	helper, message, err := t.Scheme.Bind(template, t.Model.Card().MessageBits, random)
+	helper, message, err := t.Scheme.Bind(template, cmp.Or(t.MessageBits, t.Model.Card().MessageBits), random)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +102,7 @@ func (t *Trait) bind(template []float32, aid []byte, samples int, random io.Read
 // record takes over the helper data.
 func (t *Trait) record(helper, message []byte, samples int) *record.Open {
 	rec := &record.Open{
-		Meta:   record.Meta{Trait: t.Name, Model: t.Model.Card().Version, Scheme: t.SchemeName, Samples: samples},
+		Meta:   record.Meta{Trait: t.Name, Model: t.Model.Card().Version, Scheme: t.SchemeName, Samples: samples, Gated: t.Scheme != nil && t.Scheme.Gated()},
 		Secret: secret.Random(record.KeySize),
 		Helper: secret.Take(helper),
 	}

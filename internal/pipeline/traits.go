@@ -5,67 +5,35 @@ package pipeline
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"keyprint/models"
-	"keyprint/models/face"
-	"keyprint/models/finger"
-	"keyprint/models/palm"
 	"keyprint/protect"
-	"keyprint/protect/softbch"
 	"keyprint/sensors"
 )
-
-const (
-	// DefaultScheme names the scheme that enrolments use unless told otherwise.
-	DefaultScheme = "soft-bch"
-	// MinutiaeScheme is a finger's fallback. It is gated, and has no protect.Scheme.
-	MinutiaeScheme = "minutiae"
-)
-
-type schemes map[string]protect.Scheme
-
-var defaultOnly = schemes{DefaultScheme: softbch.Scheme{}}
 
 // The traits, and the one gesture, that a Way can name.
 const (
 	Face   = "face"
 	Palm   = "palm"
 	Finger = "finger"
+	Vein   = "vein"
+	Iris   = "iris"
 	// RaisedHand is anyone's open hand beside a Face. It is an act, not an identity.
 	RaisedHand = "raised hand"
 )
 
-type registration struct {
-	// sensors are the kinds that can show the trait.
-	sensors []sensors.Kind
-	// spoofChecked traits count only if the model calls them live.
-	spoofChecked bool
-	model        func(l *Library, cropped bool) (models.Extractor, error)
-	schemes      schemes
-}
+// traitOrder is the order of traits in a name such as "face+iris".
+var traitOrder = []string{Face, Palm, Finger, Vein, Iris}
 
-var traits = map[string]registration{
-	Face:   {[]sensors.Kind{sensors.Camera}, true, faceModel, defaultOnly},
-	Palm:   {[]sensors.Kind{sensors.Palm, sensors.Camera}, false, palmModel, defaultOnly},
-	Finger: {[]sensors.Kind{sensors.Finger}, false, fingerModel, schemes{DefaultScheme: softbch.Scheme{Blocks: true}, MinutiaeScheme: nil}},
-}
-
-func faceModel(l *Library, _ bool) (models.Extractor, error) { return load(l, Face, face.Open) }
-
-func fingerModel(*Library, bool) (models.Extractor, error) { return finger.Model{}, nil }
-
-func palmModel(l *Library, cropped bool) (models.Extractor, error) {
-	if cropped {
-		return palm.New(), nil
-	}
-	finder, err := l.hands()
-	if err != nil {
-		return nil, err
-	}
-	return finder.Palm(palm.New()), nil
+// shownBy holds the kinds of sensor that can show each trait.
+var shownBy = map[string][]sensors.Kind{
+	Face:   {sensors.Camera},
+	Palm:   {sensors.Palm, sensors.Camera},
+	Finger: {sensors.Finger},
+	Vein:   {sensors.Vein},
+	Iris:   {sensors.Iris},
 }
 
 // A Trait is a model together with the scheme that protects its vectors.
@@ -74,47 +42,58 @@ type Trait struct {
 	Model      models.Extractor
 	SchemeName string
 	Scheme     protect.Scheme
+	// MessageBits, if set, replaces the model's own, for those who measure.
+	MessageBits int
 
 	// mustBeLive is false for infrared, which the policy treats as weaker evidence.
 	mustBeLive bool
 }
 
 // TraitNames lists the traits that this build has a model for.
-func TraitNames() []string { return slices.Sorted(maps.Keys(traits)) }
+func TraitNames() []string { return slices.Sorted(slices.Values(traitOrder)) }
 
-// SensorKinds returns the kinds of sensor that can show a trait.
-func SensorKinds(trait string) ([]sensors.Kind, error) {
-	r, ok := traits[trait]
-	if !ok {
-		return nil, fmt.Errorf("there is no model for the trait %q: choose from %s", trait, strings.Join(TraitNames(), ", "))
+// Parts splits the name of traits that are enrolled together. A single trait is its own part.
+func Parts(trait string) []string { return sensors.Split(trait) }
+
+// Canonical returns the name of a trait, or of several joined by "+", as records have it.
+func Canonical(trait string) (string, error) {
+	parts := Parts(strings.ToLower(trait))
+	for _, part := range parts {
+		if _, err := SensorKinds(part); err != nil {
+			return "", err
+		}
 	}
-	return r.sensors, nil
+	slices.SortFunc(parts, func(a, b string) int { return slices.Index(traitOrder, a) - slices.Index(traitOrder, b) })
+	if len(slices.Compact(slices.Clone(parts))) < len(parts) {
+		return "", fmt.Errorf("%.64q names a trait twice", trait)
+	}
+	return sensors.Join(parts), nil
+}
+
+// SensorKinds returns the kinds of sensor that can show a single trait.
+func SensorKinds(trait string) ([]sensors.Kind, error) {
+	kinds, ok := shownBy[trait]
+	if !ok {
+		return nil, fmt.Errorf("there is no model for the trait %.64q: choose from %s", trait, strings.Join(TraitNames(), ", "))
+	}
+	return kinds, nil
 }
 
 // Trait returns a trait under a scheme, for the frames of that sensor.
 func (l *Library) Trait(name, scheme string, sensor sensors.Info) (*Trait, error) {
-	if _, err := SensorKinds(name); err != nil {
-		return nil, err
-	}
-	t, err := (&Trait{Name: name, mustBeLive: traits[name].spoofChecked && !sensor.Infrared}).under(scheme)
+	name, err := Canonical(name)
 	if err != nil {
 		return nil, err
 	}
-	if t.Model, err = traits[name].model(l, sensor.Cropped); err != nil {
+	s, err := find(name, scheme)
+	if err != nil {
 		return nil, err
 	}
-	return t, nil
-}
-
-// under returns the trait with another of its schemes.
-func (t Trait) under(scheme string) (*Trait, error) {
-	all := traits[t.Name].schemes
-	s, ok := all[scheme]
-	if !ok {
-		return nil, fmt.Errorf("there is no scheme %q: choose from %s", scheme, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	model, err := s.model(l, sensor)
+	if err != nil {
+		return nil, err
 	}
-	t.SchemeName, t.Scheme = scheme, s
-	return &t, nil
+	return &Trait{Name: name, Model: model, SchemeName: scheme, Scheme: s.protection, mustBeLive: Parts(name)[0] == Face && !sensor.Infrared}, nil
 }
 
 var (

@@ -3,10 +3,11 @@ package softbch
 import (
 	"math"
 
+	"keyprint/internal/vec"
 	"keyprint/protect/bch"
 )
 
-// A lock implements protect.Lock.
+// A lock implements protect.Search.
 type lock struct {
 	code *bch.Code
 	turn rotation
@@ -60,6 +61,16 @@ func (l *lock) Template(message []byte) []float32 {
 		template[i] = plain[i][0]
 	}
 	return template
+}
+
+func (l *lock) Score(candidates vec.Matrix, message []byte) float32 {
+	template := l.Template(message)
+	defer clear(template)
+	if candidates.Rows == 0 || candidates.Cols != len(template) {
+		return 0
+	}
+	_, cosine := candidates.Nearest(template)
+	return cosine
 }
 
 func (l *lock) Wipe() {

@@ -55,7 +55,7 @@ func (s simulation) strangers(rows, n int) vec.Matrix {
 
 // An enrolment is a lock with its answers.
 type enrolment struct {
-	protect.Lock
+	protect.Search
 	helper, message []byte
 	original        []float32
 }
@@ -72,7 +72,7 @@ func (s simulation) enrol(t failer, n, bits int) enrolment {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return enrolment{lock, helper, message, template}
+	return enrolment{lock.(protect.Search), helper, message, template}
 }
 
 func (e enrolment) confirm(message []byte) bool { return bytes.Equal(message, e.message) }

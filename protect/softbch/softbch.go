@@ -50,6 +50,9 @@ type Scheme struct {
 
 var _ protect.Scheme = Scheme{}
 
+// Gated implements protect.Scheme.
+func (Scheme) Gated() bool { return false }
+
 // Bind implements protect.Scheme. The message has the K bits of
 // bch.New(len(template), messageBits), packed as that package packs them.
 func (s Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper, message []byte, err error) {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyprint/internal/vec"
+	"keyprint/protect"
 )
 
 func single(v []float32) vec.Matrix { return vec.Matrix{Rows: 1, Cols: len(v), Data: v} }
@@ -64,7 +65,7 @@ func TestFrozenVectors(t *testing.T) {
 			}
 			sample := slices.Clone(v.Sample)
 			vec.Normalize(sample)
-			if got := vec.Dot(lock.Template(want), sample); math.Abs(float64(got-v.Cosine)) > 1e-5 {
+			if got := vec.Dot(lock.(protect.Search).Template(want), sample); math.Abs(float64(got-v.Cosine)) > 1e-5 {
 				t.Errorf("the cosine is %v, want %v", got, v.Cosine)
 			}
 		})
@@ -176,7 +177,7 @@ func TestBadCandidates(t *testing.T) {
 		t.Error("an empty message gave a template")
 	}
 	e.Wipe()
-	l := e.Lock.(*lock)
+	l := e.Search.(*lock)
 	if e.Release(single(e.original), -1, acceptAny) != nil || e.Template(e.message) != nil ||
 		slices.Max(l.masked) != 0 || slices.Max(l.contrast) != 0 || l.turn.rounds[0][0] != (move{}) {
 		t.Error("a wiped lock still holds something")
@@ -227,7 +228,7 @@ func FuzzParse(f *testing.F) {
 		}
 		// Whatever parses holds some template for each message, which must open it.
 		message := make([]byte, (parsed.(*lock).code.K()+7)/8)
-		if got := parsed.Release(single(parsed.Template(message)), 0.999, func(m []byte) bool { return bytes.Equal(m, message) }); got == nil {
+		if got := parsed.Release(single(parsed.(protect.Search).Template(message)), 0.999, func(m []byte) bool { return bytes.Equal(m, message) }); got == nil {
 			t.Fatal("the lock's own template does not open it")
 		}
 	})

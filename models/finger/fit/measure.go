@@ -35,9 +35,9 @@ func report(name string, all []subject, between float64) error {
 	for _, set := range slices.Sorted(maps.Keys(t.impostors)) {
 		scores := t.impostors[set]
 		passing := slices.DeleteFunc(slices.Clone(scores), func(s float32) bool { return s < threshold })
-		fmt.Printf("  %-22s rejected %d of %d; strangers at the threshold %d of %d, highest %.3f\n",
+		fmt.Printf("  %-26s rejected %d of %d; others at the threshold %d of %d, highest %.3f\n",
 			set, t.rejected[set], t.genuine[set], len(passing), len(scores), slices.Max(scores))
-		if set != across {
+		if set != across && set != twin {
 			within = append(within, scores...)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,15 +15,15 @@ import (
 
 // A subject is one finger.
 type subject struct {
-	set    string
-	fitted bool
-	images []*image.Gray
+	set, name string
+	fitted    bool
+	images    []*image.Gray
 }
 
 func readSubjects(data string) (all []subject, err error) {
 	folders, _ := filepath.Glob(filepath.Join(data, "finger-*", "*")) // the pattern is well formed
 	for i, folder := range folders {
-		s := subject{set: filepath.Base(filepath.Dir(folder)), fitted: i%2 == 0}
+		s := subject{set: filepath.Base(filepath.Dir(folder)), name: filepath.Base(folder), fitted: i%2 == 0}
 		files, _ := filepath.Glob(filepath.Join(folder, "*.jpg"))
 		for _, file := range files {
 			img, err := imagefile.Read(file)
@@ -42,6 +43,11 @@ func readSubjects(data string) (all []subject, err error) {
 
 func only(all []subject, keep func(subject) bool) []subject {
 	return slices.DeleteFunc(slices.Clone(all), func(s subject) bool { return !keep(s) })
+}
+
+// sameAs knows that Neurotechnology's two sets hold the same people's fingers, under the same names.
+func (s subject) sameAs(other subject) bool {
+	return s.name == other.name && !strings.Contains(s.set+other.set, "fvc")
 }
 
 func fitted(s subject) bool { return s.fitted }

@@ -22,8 +22,8 @@ type trials struct {
 	gated             int
 }
 
-// across is the key of impostors from a set other than the enrolment's.
-const across = "across sets"
+// The keys of scores from a set other than the enrolment's.
+const across, twin = "across sets", "same finger, other reader"
 
 // runTrials enrols each finger, and tries its other images on it, and that share of all strangers' images.
 func runTrials(all []subject, scheme string, within, between float64) (*trials, error) {
@@ -65,7 +65,9 @@ func runTrials(all []subject, scheme string, within, between float64) (*trials, 
 		for j, other := range all {
 			key, share := set, within
 			if other.set != set {
-				key, share = across, between
+				if key, share = across, between; other.sameAs(all[i]) {
+					key = twin
+				}
 			}
 			for n, sample := range samples[j] {
 				switch {

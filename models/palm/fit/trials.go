@@ -8,6 +8,7 @@ import (
 
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/protect"
 	"keyprint/protect/softbch"
 )
 
@@ -89,7 +90,7 @@ func enrol(model models.Model, images []image.Image, rng *rand.ChaCha8) ([]float
 	if err != nil {
 		return nil, err
 	}
-	return lock.Template(message), nil
+	return lock.(protect.Search).Template(message), nil
 }
 
 func isHint(err error) bool {
