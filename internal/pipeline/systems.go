@@ -71,5 +71,5 @@ func find(trait, scheme string) (system, error) {
 			return s, nil
 		}
 	}
-	return system{}, fmt.Errorf("there is no scheme %.64q for a %s: choose from %s", scheme, trait, strings.Join(Schemes(trait), ", "))
+	return system{}, fmt.Errorf("there is no scheme %.64q for the trait %s: choose from %s", scheme, trait, strings.Join(Schemes(trait), ", "))
 }

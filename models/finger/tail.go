@@ -5,8 +5,8 @@ package finger
 import "keyprint/models"
 
 // The tails were fitted on every other finger of the FVC and Neurotechnology
-// sets, and then moved out by factors of 1000 and 10.
+// sets, and then moved out by factors of 1000 and 40.
 var (
 	boundTail = models.Tail{Score: 0.300, Scale: 0.014}
-	gatedTail = models.Tail{Score: 14.258, Scale: 1.206}
+	gatedTail = models.Tail{Score: 15.930, Scale: 1.206}
 )
