@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -26,18 +27,23 @@ func (a *app) eval() *cobra.Command {
 	var whole bool
 	var options eval.Options
 	cmd := &cobra.Command{
-		Use:   "eval TRAIT DIR",
+		Use:   "eval TRAIT DIR...",
 		Short: "Measure error rates on DIR/<subject>/<image>, at the shipped threshold",
 		Long: "Enrols each subject's first images and tries every other image on every enrolment,\n" +
-			"through the same pipeline as a login. It needs no daemon, and stores nothing.",
-		Args: needs(cobra.ExactArgs(2)),
+			"through the same pipeline as a login. It needs no daemon, and stores nothing.\n" +
+			"Traits joined by +, such as face+iris, take a folder each, and their subjects are paired.",
+		Args: needs(cobra.MinimumNArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			library := &pipeline.Library{Source: onnx.Source{Dir: layout.Models()}}
+			trait, dirs, err := foldersOf(args[0], args[1:])
+			if err != nil {
+				return err
+			}
 			view := sensors.Info{Cropped: !whole}
 			if !cmd.Flags().Changed("whole-frames") {
-				view.Cropped = looksCropped(args[1])
+				view.Cropped = looksCropped(dirs[max(slices.Index(pipeline.Parts(trait), pipeline.Palm), 0)])
 			}
-			if options.Trait, err = library.Trait(strings.ToLower(args[0]), scheme, view); err != nil {
+			if options.Trait, err = library.Trait(trait, scheme, view); err != nil {
 				return err
 			}
 			// A mistyped path should not cost the whole run.
@@ -45,7 +51,7 @@ func (a *app) eval() *cobra.Command {
 				return fmt.Errorf("cannot write the report: %w", err)
 			}
 			var line statusLine
-			options.Dir, options.Progress = args[1], evalProgress(&line)
+			options.Dir, options.Paired, options.Progress = dirs[0], dirs[1:], evalProgress(&line)
 			result, err := eval.Run(cmd.Context(), options)
 			line.clear()
 			if err != nil {
@@ -62,6 +68,21 @@ func (a *app) eval() *cobra.Command {
 	cmd.Flags().Float64Var(&options.DPI, "dpi", 0, "the fingerprints' `resolution`, if it is known")
 	cmd.Flags().StringVar(&report, "report", "", "write the score distributions and the DET curve to this HTML `file`")
 	return cmd
+}
+
+// foldersOf returns the traits' name as records have it, and their folders in that order.
+func foldersOf(typed string, given []string) (trait string, dirs []string, err error) {
+	if trait, err = pipeline.Canonical(typed); err != nil {
+		return "", nil, err
+	}
+	parts := pipeline.Parts(strings.ToLower(typed))
+	if len(parts) != len(given) {
+		return "", nil, fmt.Errorf("each trait takes one folder: %s needs %d, not %d", trait, len(parts), len(given))
+	}
+	for _, part := range pipeline.Parts(trait) {
+		dirs = append(dirs, given[slices.Index(parts, part)])
+	}
+	return trait, dirs, nil
 }
 
 // looksCropped judges by the first image: a camera's frame of a hand is in

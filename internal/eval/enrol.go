@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 
 	"keyprint/internal/pipeline"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/protect"
 )
 
 // An enrolment is a subject's protected record, ready to be tried.
@@ -75,15 +75,14 @@ func (r *run) enrol(index int) (*enrolment, error) {
 	var samples pipeline.Samples
 	defer func() { samples.Wipe() }()
 	var firstHint *models.Hint
-	for _, file := range s.enrol {
-		name := filepath.Join(s.name, file)
-		sample, hint, err := r.extract(name)
+	for _, c := range s.enrol {
+		sample, hint, err := r.extract(c)
 		switch {
 		case err != nil:
 			return nil, err
 		case hint != nil:
 			firstHint = cmp.Or(firstHint, hint)
-			r.record(func(result *Result) { result.SkippedAtEnrollment.add(hint, name) })
+			r.record(func(result *Result) { result.SkippedAtEnrollment.add(hint, c.String()) })
 		default:
 			samples = append(samples, sample)
 		}
@@ -93,16 +92,35 @@ func (r *run) enrol(index int) (*enrolment, error) {
 		return nil, firstHint
 	}
 
-	// With seeded bytes a run can be repeated.
-	rec, message, err := r.Trait.Bind(samples, rand.NewChaCha8(sha256.Sum256([]byte(s.name))))
+	// Which kind of lock a scheme makes shows only in the first one.
+	if !r.keyed.Load() {
+		e, err := bind(r.Trait, index, samples, s.name)
+		if err != nil {
+			return nil, err
+		}
+		if _, ok := e.matcher.Lock().(protect.Keyed); !ok {
+			return e, nil
+		}
+		e.wipe()
+		r.keyed.Store(true)
+	}
+	return bind(r.Trait, index, samples, sharedSeed)
+}
+
+// sharedSeed gives every keyed lock the same key. No subject has such a name.
+const sharedSeed = "/"
+
+// bind draws the key and the message from a seed, so that a run can be repeated.
+func bind(trait *pipeline.Trait, subject int, samples pipeline.Samples, seed string) (*enrolment, error) {
+	rec, message, err := trait.Bind(samples, rand.NewChaCha8(sha256.Sum256([]byte(seed))))
 	if err != nil {
 		return nil, err
 	}
-	matcher, err := r.Trait.Matcher(rec, 1)
+	matcher, err := trait.Matcher(rec, 1)
 	if err != nil {
 		rec.Wipe()
 		clear(message)
 		return nil, err
 	}
-	return &enrolment{subject: index, matcher: matcher, message: message}, nil
+	return &enrolment{subject: subject, matcher: matcher, message: message}, nil
 }

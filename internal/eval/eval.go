@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,6 +36,8 @@ type Options struct {
 	Trait *pipeline.Trait
 	// Dir holds a folder of images for each subject.
 	Dir string
+	// Paired holds such a folder for each further part of Trait, in the order of its name.
+	Paired []string
 	// Enroll is how many images of each subject are enrolled: at least one.
 	Enroll int
 	// DPI is the resolution of fingerprints, or zero if it is unknown.
@@ -47,10 +50,13 @@ type Options struct {
 // A run is one evaluation.
 type run struct {
 	Options
-	subjects   []subject
+	dirs       []string
+	subjects   []person
 	threshold  float32
 	enrolments []*enrolment // in order of subject
 	templates  vec.Matrix   // a row for each enrolment, if scores are simply cosines with them
+
+	keyed atomic.Bool // the scheme's locks are protect.Keyed, so all get one key
 
 	mu     sync.Mutex // guards the rest
 	result *Result
@@ -66,15 +72,20 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if options.Enroll < 1 {
 		return nil, fmt.Errorf("cannot enrol %d images of each subject: it takes at least 1", options.Enroll)
 	}
-	subjects, err := readSubjects(options.Dir, options.Enroll)
+	dirs := append([]string{options.Dir}, options.Paired...)
+	if n := len(pipeline.Parts(options.Trait.Name)); n != len(dirs) {
+		return nil, fmt.Errorf("%s takes %d of the folders, one for each trait, and was given %d", options.Trait.Name, n, len(dirs))
+	}
+	subjects, unpaired, err := readPeople(dirs, options.Enroll)
 	if err != nil {
 		return nil, err
 	}
 	card := options.Trait.Model.Card()
-	r := &run{Options: options, subjects: subjects, threshold: card.Tail.Threshold(1)}
+	r := &run{Options: options, dirs: dirs, subjects: subjects, threshold: card.Tail.Threshold(1)}
 	r.result = &Result{
 		Trait: r.Trait.Name, Model: card.Version, Scheme: r.Trait.SchemeName, Dir: r.Dir, Enroll: r.Enroll,
 		Threshold: r.threshold, MessageBits: card.MessageBits, Subjects: len(subjects),
+		Paired: len(dirs) > 1, Dirs: dirs, Unpaired: unpaired,
 	}
 	defer r.wipe()
 	if err := r.enrolAll(ctx); err != nil {
@@ -127,20 +138,28 @@ func (r *run) record(change func(*Result)) {
 
 var unreadable = &models.Hint{Code: "unreadable", Text: "the file cannot be read as an image"}
 
-// extract returns a sample, or a hint if the fault is the image's, or an error
-// if it is the model's. The name is relative to Dir.
-func (r *run) extract(name string) (*models.Sample, *models.Hint, error) {
-	path := filepath.Join(r.Dir, name)
-	frame, err := imagefile.Read(path)
-	if err != nil {
-		return nil, unreadable, nil //nolint:nilerr // counted, so that one bad file does not end the run
+// extract returns a sample, or a hint if the fault is the images', or an error
+// if it is the model's. A file that cannot be read is a sensor that showed nothing.
+func (r *run) extract(c capture) (*models.Sample, *models.Hint, error) {
+	views := make(sensors.Views, len(c))
+	for i, name := range c {
+		if img, err := imagefile.Read(filepath.Join(r.dirs[i], name)); err == nil {
+			views[i] = sensors.Frame{Image: img, DPI: r.DPI}
+		}
 	}
-	sample, err := r.Trait.Extract(sensors.Frame{Image: frame, DPI: r.DPI})
+	if !slices.ContainsFunc(views, func(f sensors.Frame) bool { return f.Image != nil }) {
+		return nil, unreadable, nil
+	}
+	frame := views[0]
+	if len(views) > 1 {
+		frame = sensors.Frame{Image: views, DPI: r.DPI}
+	}
+	sample, err := r.Trait.Extract(frame)
 	if hint, ok := errors.AsType[*models.Hint](err); ok {
 		return nil, hint, nil
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+		return nil, nil, fmt.Errorf("%s: %w", filepath.Join(r.Dir, c.String()), err)
 	}
 	return sample, nil, nil
 }

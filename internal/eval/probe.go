@@ -3,13 +3,14 @@ package eval
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/protect"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // A probe is one image to try.
 type probe struct {
 	subject int
-	name    string // relative to Dir
+	name    capture
 }
 
 // A trial is one probe's outcome at one enrolment.
@@ -36,8 +37,8 @@ type trial struct {
 func (r *run) probeAll(ctx context.Context) error {
 	var probes []probe
 	for i, s := range r.subjects {
-		for _, file := range s.probe {
-			probes = append(probes, probe{i, filepath.Join(s.name, file)})
+		for _, c := range s.probe {
+			probes = append(probes, probe{i, c})
 		}
 	}
 	r.result.Probes = len(probes)
@@ -51,7 +52,7 @@ func (r *run) probeAll(ctx context.Context) error {
 		}
 		if hint != nil {
 			r.record(func(result *Result) {
-				result.FailedToAcquire.add(hint, p.name)
+				result.FailedToAcquire.add(hint, p.name.String())
 				r.count(p, nil)
 			})
 			return nil
@@ -73,6 +74,9 @@ func (r *run) probeAll(ctx context.Context) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			if r.keyed.Load() && !t.genuine && !t.near && math.Abs(float64(e.matcher.Score(sample, e.message)-t.score)) > 1e-4 {
+				return fmt.Errorf("%s: locks that %s made from the same random bytes do not share their codes", p.name, r.Trait.SchemeName)
+			}
 			key := e.matcher.Match(sample)
 			t.accepted = key != nil
 			key.Wipe()
@@ -85,10 +89,19 @@ func (r *run) probeAll(ctx context.Context) error {
 	})
 }
 
-// score starts a trial for each enrolment, with its score. Plain cosines are one product.
+// score starts a trial for each enrolment, with its score. Plain cosines are
+// one product, and keyed locks share one code.
 func (r *run) score(sample *models.Sample, buffer *[]float32) ([]trial, error) {
 	candidates, enrolled := sample.Candidates, len(r.enrolments)
 	trials := make([]trial, enrolled)
+	if r.keyed.Load() && enrolled > 0 {
+		code := r.enrolments[0].matcher.Lock().(protect.Keyed).Code(candidates)
+		defer clear(code)
+		for j, e := range r.enrolments {
+			trials[j].score = e.matcher.Lock().(protect.Keyed).Compare(code)
+		}
+		return trials, nil
+	}
 	if r.templates.Rows == 0 {
 		for j, e := range r.enrolments {
 			trials[j].score = e.matcher.Score(sample, e.message)
@@ -118,9 +131,9 @@ func (r *run) score(sample *models.Sample, buffer *[]float32) ([]trial, error) {
 
 // count adds a probe's trials to the result. It needs r.mu.
 func (r *run) count(p probe, trials []trial) {
-	result, scored := r.result, false
+	result, name, scored := r.result, p.name.String(), false
 	for j, t := range trials {
-		mistake := Mistake{Probe: p.name, Enrollment: r.subjects[r.enrolments[j].subject].name, Score: t.score}
+		mistake := Mistake{Probe: name, Enrollment: r.subjects[r.enrolments[j].subject].name, Score: t.score}
 		if t.genuine {
 			scored = true
 			result.addGenuine(t, mistake)

@@ -18,6 +18,11 @@ type Result struct {
 	Scheme string `json:"scheme"`
 	Dir    string `json:"dir"`
 	Enroll int    `json:"enroll"`
+	// Paired means that each subject was put together from one of each of Dirs,
+	// who are different people. Unpaired counts those left without a partner.
+	Paired   bool     `json:"paired"`
+	Dirs     []string `json:"dirs"`
+	Unpaired int      `json:"unpaired"`
 	// Threshold is the shipped one, for a user with one enrolment.
 	Threshold float32 `json:"threshold"`
 	// MessageBits is the least that the model asks of the scheme.

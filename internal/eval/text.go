@@ -22,7 +22,13 @@ func (r *Result) WriteText(w io.Writer) error {
 	return err
 }
 
-func (r *Result) title() string { return r.Trait + " on " + printable(r.Dir) }
+func (r *Result) title() string {
+	title := r.Trait + " on " + printable(strings.Join(r.Dirs, " and "))
+	if r.Paired {
+		title += ", paired"
+	}
+	return title
+}
 
 func (r *Result) summary() []line {
 	eer := percent(r.EER) + ", from the scores"
@@ -43,6 +49,9 @@ func (r *Result) summary() []line {
 			r.Subjects, r.Enrolled, r.Enroll, r.ImpostorsOnly, r.Probes)},
 		{"Really decoded", fmt.Sprintf("%d genuine trials, %d impostors near or above the threshold, %d other impostors",
 			r.Decoded.Genuine, r.Decoded.NearImpostors, r.Decoded.SampledImpostors)},
+	}
+	if r.Paired {
+		lines = append(lines, line{"Paired", fmt.Sprintf("each subject joins one of each folder, so its traits are independent; %d had no partner", r.Unpaired)})
 	}
 	if r.Gated > 0 {
 		lines = append(lines, line{"Gated", fmt.Sprintf("%d of the %d enrolments: a verdict hands their key over, and they hide no message", r.Gated, r.Enrolled)})
