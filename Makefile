@@ -8,7 +8,7 @@ C_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror
 MODULE_FLAGS := $(C_FLAGS) -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
-.PHONY: all programs deps dist deb rpm arch install uninstall purge demo test test-vm bench lint clean
+.PHONY: all programs deps dist deb rpm arch install uninstall purge demo test test-vm bench train lint clean
 
 all: programs bin/keyprint-reader bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
@@ -69,6 +69,10 @@ test-vm: deb
 bench: all
 	-@[ ! -d ../shared ] || scripts/peers.sh
 	@$(GO) run ./internal/bench
+
+# Rebuilds every shipped network on a CPU. PYTHON may name an interpreter that has PyTorch and onnx.
+train: all
+	@PYTHON='$(PYTHON)' scripts/train.sh
 
 lint: | deps
 	@scripts/lint.sh

@@ -1,5 +1,5 @@
-// Package onnx runs the manifest's networks on the CPU with ONNX Runtime. The
-// library is loaded with the first network, so keyprint starts without it.
+// Package onnx runs the manifest's networks, and keyprint's own, on the CPU with ONNX Runtime.
+// The library is loaded with the first network, so keyprint starts without it.
 package onnx
 
 import (
@@ -56,6 +56,11 @@ func (s Source) Open(file manifest.File, input string, outputs ...string) (*Net,
 	if err != nil {
 		return nil, err
 	}
+	return s.Load(file.Name, data, input, outputs...)
+}
+
+// Load is Open for a network that is embedded in the program. It needs no Dir.
+func (s Source) Load(name string, data []byte, input string, outputs ...string) (*Net, error) {
 	if err := s.start(); err != nil {
 		return nil, err
 	}
@@ -72,7 +77,7 @@ func (s Source) Open(file manifest.File, input string, outputs ...string) (*Net,
 	defer TrimHeap()
 	session, err := ort.NewDynamicAdvancedSessionWithONNXData(data, []string{input}, outputs, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot load %s: %w", file.Name, err)
+		return nil, fmt.Errorf("cannot load %s: %w", name, err)
 	}
 	return &Net{session: session, outputs: len(outputs)}, nil
 }
