@@ -1,0 +1,106 @@
+// Package eye finds the iris in a near-infrared picture of one eye, and unwraps
+// it into a strip with a mask. It does not describe or compare irises, nor tell
+// an eye from a picture of one.
+package eye
+
+import (
+	"image"
+	"math"
+
+	"keyprint/internal/picture"
+	"keyprint/internal/vec"
+	"keyprint/models"
+)
+
+// The size of an unwrapped iris. Row 0 lies beside the pupil. Column 0 points
+// right in the frame, column Cols/4 down, and the last adjoins the first.
+const Rows, Cols = 64, 512
+
+const (
+	// Larger frames are shrunk to this many pixels, in which the iris's radius
+	// should be from minLimbus to maxLimbus.
+	workingArea = 320 * 240
+	minSide     = 96
+	// minVisible is the least share of the iris that must show.
+	minVisible = 0.15
+)
+
+var (
+	errSmall   = &models.Hint{Code: "too-small", Text: "the picture is too small to show an iris"}
+	errNoEye   = &models.Hint{Code: "no-eye", Text: "no open eye is in view: look into the camera with your eye wide open"}
+	errHidden  = &models.Hint{Code: "eye-hidden", Text: "too little of the iris shows: open your eye wider"}
+	errBlurred = &models.Hint{Code: "blurred", Text: "the eye is blurred: hold still, and move a little nearer or further"}
+)
+
+// An Eye is an unwrapped iris.
+type Eye struct {
+	// Strip holds grey levels from 0 to 255. Mask is 1 where they show the iris, and otherwise 0.
+	Strip, Mask vec.Matrix
+	// Pupil and Limbus are the iris's edges, in pixels from the frame's corner.
+	Pupil, Limbus Outline
+	// Box is where the iris is in the frame.
+	Box image.Rectangle
+	Dbg [4]float32
+}
+
+// Wipe erases the eye.
+func (e *Eye) Wipe() {
+	clear(e.Strip.Data)
+	clear(e.Mask.Data)
+	*e = Eye{}
+}
+
+// Find unwraps the iris in a frame. The error is a *models.Hint.
+func Find(frame image.Image) (*Eye, error) {
+	bounds := frame.Bounds()
+	scale := max(1, math.Sqrt(float64(bounds.Dx())*float64(bounds.Dy())/workingArea))
+	width, height := int(float64(bounds.Dx())/scale+0.5), int(float64(bounds.Dy())/scale+0.5)
+	if min(width, height) < minSide {
+		return nil, errSmall
+	}
+	if picture.Coloured(frame) {
+		return nil, models.ErrColour
+	}
+	s := newScene(frame, width, height)
+	defer s.wipe()
+	pupil, limbus, evidence := s.locate()
+	if evidence < minEvidence {
+		return nil, errNoEye
+	}
+	pupil, edgeWidth := s.tracePupil(pupil)
+	limbus = s.traceLimbus(pupil, limbus)
+	if edgeWidth > maxEdgeWidth*limbus.Radius {
+		return nil, errBlurred
+	}
+	e := &Eye{Strip: vec.NewMatrix(Rows, Cols), Mask: vec.NewMatrix(Rows, Cols)}
+	visible := s.unwrap(e, pupil, limbus)
+	if visible < minVisible {
+		e.Wipe()
+		return nil, errHidden
+	}
+	e.Dbg = [4]float32{evidence, edgeWidth / limbus.Radius, visible}
+	e.Pupil, e.Limbus = pupil.scaled(float32(scale)), limbus.scaled(float32(scale))
+	l := e.Limbus
+	e.Box = image.Rect(int(l.X-l.Radius), int(l.Y-l.Radius), int(l.X+l.Radius), int(l.Y+l.Radius)).Add(bounds.Min).Intersect(bounds)
+	return e, nil
+}
+
+// unwrap fills the strip and its mask, and returns the share that shows.
+func (s *scene) unwrap(e *Eye, pupil, limbus Outline) float32 {
+	cover := s.findCover(pupil, limbus)
+	var visible float32
+	for col, d := range directions(Cols) {
+		x0, y0 := pupil.at(d)
+		x1, y1 := limbus.at(d)
+		for row := range Rows {
+			t := (float32(row) + 0.5) / Rows
+			x, y := x0+t*(x1-x0), y0+t*(y1-y0)
+			e.Strip.Data[row*Cols+col] = read(s.grey, x, y)
+			if cover.shows(x, y) {
+				e.Mask.Data[row*Cols+col] = 1
+				visible++
+			}
+		}
+	}
+	return visible / (Rows * Cols)
+}
