@@ -19,6 +19,7 @@ import (
 // generators has one entry for each trait.
 var generators = map[string]func(identity, capture uint64) *image.Gray{
 	"finger": synth.Finger,
+	"iris":   synth.Eye,
 	"palm":   synth.Palm,
 }
 
