@@ -106,14 +106,14 @@ func (r *request) checkRecord(e store.Entry, present []sensors.Sensor) error {
 	if e.Err != nil {
 		return unusable(e)
 	}
-	i := slices.IndexFunc(present, func(s sensors.Sensor) bool { return pipeline.Pinned(e.Meta, s.Info()) })
-	if i < 0 {
+	sensor := sensors.Find(pinnedSensor(e.Meta), present)
+	if sensor == nil {
 		return missingSensor(e.Meta)
 	}
 	if pipeline.OnChip(e.Meta) {
 		return nil // only a touch can try the rest
 	}
-	m, err := r.Library.Matcher(e.Open, present[i].Info(), 1)
+	m, err := r.Library.Matcher(e.Open, sensor.Info(), 1)
 	if err == nil {
 		m.Wipe()
 	}

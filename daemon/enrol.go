@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -48,7 +46,10 @@ func (r *request) enrol(ctx context.Context, req api.EnrolRequest, authorise fun
 		return none, err
 	}
 	req.Name = name
-	sensor, err := r.chooseSensor(ctx, req)
+	if req.Trait, err = pipeline.Canonical(req.Trait); err != nil {
+		return none, api.Invalid.Errorf("%v", err)
+	}
+	sensor, err := r.chooseSensors(ctx, req)
 	if err != nil {
 		return none, err
 	}
@@ -113,27 +114,6 @@ func (r *request) taker(req api.EnrolRequest, sensor sensors.Sensor) (func(conte
 			return r.protect(ctx, req, e, samples, entries)
 		})
 	}, err
-}
-
-func (r *request) chooseSensor(ctx context.Context, req api.EnrolRequest) (sensors.Sensor, error) {
-	kinds, err := pipeline.SensorKinds(req.Trait)
-	if err != nil {
-		return nil, api.Invalid.Errorf("%v", err)
-	}
-	present, err := r.plugged(ctx, slices.Contains(kinds, sensors.Finger))
-	for _, s := range present {
-		info := s.Info()
-		if slices.Contains(kinds, info.Kind) && (req.Sensor == "" || req.Sensor == info.ID || req.Sensor == string(info.Kind)) {
-			return s, nil
-		}
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case req.Sensor != "":
-		return nil, api.Invalid.Errorf("no sensor %.64q can show a %s: keyprint doctor lists the sensors", req.Sensor, req.Trait)
-	}
-	return nil, fmt.Errorf("no sensor here can show a %s: run keyprint doctor", req.Trait)
 }
 
 func (r *request) note(text string) { r.caller.Progress(api.Progress{Code: api.Note, Text: text}) }

@@ -65,10 +65,15 @@ func (r *request) put(ctx context.Context, req api.EnrolRequest, sensor sensors.
 	if len(ways(r.config, config.Login, sensor, []string{req.Trait})) == 0 {
 		r.note("under the policy, a " + req.Trait + " on this sensor unlocks nothing by itself")
 	}
+	if len(pipeline.Parts(req.Trait)) > 1 {
+		r.note("where the policy accepts this enrolment, it takes its sensors before any enrolment of a single trait")
+	}
 	const gated = "so this enrolment is gated: a match hands over a key that is sealed beside it, and it opens a disk only with a PIN"
 	switch {
 	case pipeline.OnChip(rec.Meta):
 		r.note("the reader matches on its chip, at an unknown false accept rate, " + gated)
+	case rec.Gated && req.Scheme == rec.Scheme:
+		r.note("the scheme " + rec.Scheme + " gives only a verdict, " + gated)
 	case rec.Gated:
 		r.note("the samples show too little to bind a key to, " + gated)
 	}

@@ -32,11 +32,16 @@ func evidences(p config.Policy, infrared bool) []evidence {
 		{p.WebcamPalm, sensors.Camera, pipeline.Way{palm}, true},
 		{p.Palm, sensors.Palm, pipeline.Way{palm}, true},
 		{p.Finger, sensors.Finger, pipeline.Way{pipeline.Finger}, true},
+		{p.Vein, sensors.Vein, pipeline.Way{pipeline.Vein}, true},
+		{p.Iris, sensors.Iris, pipeline.Way{pipeline.Iris}, true},
 	}
 }
 
 // ways returns what suffices for an action, given the traits enrolled on a sensor.
 func ways(c config.Config, action config.Action, sensor sensors.Info, enrolled []string) (ways []pipeline.Way) {
+	if members := sensor.Members(); len(members) != 1 {
+		return waysTogether(c, action, members, enrolled)
+	}
 	missing := func(trait string) bool { return !slices.Contains(enrolled, trait) }
 	for _, e := range evidences(c.Policy, sensor.Infrared) {
 		switch cell := e.row.For(action); {
@@ -52,6 +57,23 @@ func ways(c config.Config, action config.Action, sensor sensors.Info, enrolled [
 		}
 	}
 	return ways
+}
+
+// waysTogether is ways for a group of sensors. Any one of the traits may carry
+// the others, so together they open only what each would by itself.
+func waysTogether(c config.Config, action config.Action, members []sensors.Info, enrolled []string) (all []pipeline.Way) {
+	for _, trait := range slices.Compact(slices.Sorted(slices.Values(enrolled))) {
+		parts := pipeline.Parts(trait)
+		allowed := len(parts) == len(members)
+		for i := 0; allowed && i < len(parts); i++ {
+			own := ways(c, action, members[i], parts[i:i+1])
+			allowed = len(own) == 1 && len(own[0]) == 1
+		}
+		if allowed {
+			all = append(all, pipeline.Way{trait})
+		}
+	}
+	return all
 }
 
 // rules applies the policy to a user's enrolments, and returns those that have a part in it.

@@ -17,8 +17,10 @@ import (
 // gives them. Those set aside come first, so that they get their trait.
 func Cameras(c config.Config) ([]sensors.Sensor, error) {
 	options := v4l2.Options{AllowVirtual: c.Sensors.AllowVirtual, SetAside: map[string]sensors.Kind{}}
-	for _, id := range c.Sensors.Palm {
-		options.SetAside[strings.TrimSpace(id)] = sensors.Palm
+	for kind, ids := range map[sensors.Kind][]string{sensors.Palm: c.Sensors.Palm, sensors.Vein: c.Sensors.Vein, sensors.Iris: c.Sensors.Iris} {
+		for _, id := range ids {
+			options.SetAside[strings.TrimSpace(id)] = kind
+		}
 	}
 	all, err := v4l2.List(options)
 	var aside, rest []sensors.Sensor
@@ -41,9 +43,11 @@ func (r *request) sensors() ([]sensors.Sensor, error) {
 }
 
 func (r *request) pinnedReaders(enrolled []record.Meta) []sensors.Sensor {
-	ids := make([]string, len(enrolled))
-	for i, m := range enrolled {
-		ids[i] = m.SensorID
+	var ids []string
+	for _, m := range enrolled {
+		for _, member := range pinnedSensor(m).Members() {
+			ids = append(ids, member.ID)
+		}
 	}
 	return r.shared(r.Readers.Pinned(ids, r.config.Sensors.AllowVirtual))
 }

@@ -117,7 +117,7 @@ func (r *request) prepare(rules disk.Rules, used []record.Meta, present []sensor
 		}
 		return r.failures.Charge(r.owner.UID)
 	}
-	return &pipeline.Attempt{Library: r.Library, Plans: plans, Need: rules.Need, Progress: r.caller.Progress, Charge: charge}, r.requireNoPasswordCheck()
+	return &pipeline.Attempt{Library: r.Library, Plans: plans, Enrolled: used, Need: rules.Need, Progress: r.caller.Progress, Charge: charge}, r.requireNoPasswordCheck()
 }
 
 func (r *request) try(ctx context.Context, req api.Request, action config.Action) (pipeline.Matches, error) {

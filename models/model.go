@@ -13,8 +13,8 @@ import (
 // alignments and enrolments that are tried on it.
 const FAR = 1e-5
 
-// An Extractor finds one trait in frames. It is a Model, an Aligner or a
-// Matcher. Its methods may run concurrently. One that holds networks is also an io.Closer.
+// An Extractor finds one trait in frames. It is a Model, an Aligner, a
+// Matcher or a fusion of them. Its methods may run concurrently. One that holds networks is also an io.Closer.
 type Extractor interface {
 	Card() Card
 
@@ -26,6 +26,14 @@ type Extractor interface {
 // A Scaled extractor can use a frame's resolution, which is zero if unknown.
 type Scaled interface {
 	ExtractAt(frame image.Image, dpi float64) (*Sample, error)
+}
+
+// Extract gives the resolution to an extractor that can use it.
+func Extract(e Extractor, frame image.Image, dpi float64) (*Sample, error) {
+	if scaled, ok := e.(Scaled); ok {
+		return scaled.ExtractAt(frame, dpi)
+	}
+	return e.Extract(frame)
 }
 
 // A Model's samples have the same candidates whatever they are tried on.
@@ -67,6 +75,8 @@ type Sample struct {
 	Liveness Liveness
 	// Detail stands in for Candidates in the samples of an Aligner or a Matcher.
 	Detail interface{ Wipe() }
+	// Lacks says why the sample does not show one of several traits, or is nil.
+	Lacks *Hint
 	// Wanted, if it exceeds Card.Samples, is how many samples as small as this an enrolment wants.
 	Wanted int
 }

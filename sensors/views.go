@@ -17,7 +17,8 @@ func Split(joined string) []string { return strings.Split(joined, "+") }
 // is the first that has.
 type Views []Frame
 
-func (v Views) first() image.Image {
+// First returns that picture.
+func (v Views) First() image.Image {
 	for _, frame := range v {
 		if frame.Image != nil {
 			return frame.Image
@@ -27,10 +28,10 @@ func (v Views) first() image.Image {
 }
 
 // ColorModel implements image.Image.
-func (v Views) ColorModel() color.Model { return v.first().ColorModel() }
+func (v Views) ColorModel() color.Model { return v.First().ColorModel() }
 
 // Bounds implements image.Image.
-func (v Views) Bounds() image.Rectangle { return v.first().Bounds() }
+func (v Views) Bounds() image.Rectangle { return v.First().Bounds() }
 
 // At implements image.Image.
-func (v Views) At(x, y int) color.Color { return v.first().At(x, y) }
+func (v Views) At(x, y int) color.Color { return v.First().At(x, y) }

@@ -33,8 +33,10 @@ type Config struct {
 // Sensors says which devices count, and what cameras are for.
 type Sensors struct {
 	AllowVirtual bool `toml:"allow_virtual"`
-	// Palm lists the IDs of cameras that are set aside for palms.
+	// These list the IDs of cameras that are set aside for one trait.
 	Palm []string `toml:"palm"`
+	Vein []string `toml:"vein"`
+	Iris []string `toml:"iris"`
 }
 
 // Policy says what each kind of evidence may open.
@@ -48,6 +50,8 @@ type Policy struct {
 	FaceAndPalm Row `toml:"face_and_palm"`
 	WebcamPalm  Row `toml:"webcam_palm"`
 	Finger      Row `toml:"finger"`
+	Vein        Row `toml:"vein"`
+	Iris        Row `toml:"iris"`
 }
 
 // A Row has a cell for each Action.
@@ -95,6 +99,8 @@ func Default() Config {
 	return Config{Need: Need{1, 1, 1}, Policy: Policy{
 		Palm:        Row{Login: Yes, Elevate: Yes, Disk: Yes},
 		Finger:      Row{Login: Yes, Elevate: Yes, Disk: Yes},
+		Vein:        Row{Login: Yes, Elevate: Yes, Disk: Yes},
+		Iris:        Row{Login: Yes, Elevate: No, Disk: Yes},
 		Face:        Row{Login: Yes, Elevate: Hand, Disk: PIN},
 		FaceAndPalm: Row{Login: Yes, Elevate: Yes, Disk: Yes},
 	}}
@@ -176,12 +182,21 @@ func parse(text []byte) (Config, error) {
 
 func (c Config) check() error {
 	p := c.Policy
-	for i, row := range []Row{p.Face, p.InfraredFace, p.Palm, p.FaceAndPalm, p.WebcamPalm, p.Finger} {
+	for i, row := range []Row{p.Face, p.InfraredFace, p.Palm, p.FaceAndPalm, p.WebcamPalm, p.Finger, p.Vein, p.Iris} {
 		if i >= 2 && slices.Contains([]Cell{row.Login, row.Elevate, row.Disk}, Hand) {
-			return errors.New(`"hand" goes only with face and infrared_face: a palm or a finger is an act already`)
+			return errors.New(`"hand" goes only with face and infrared_face: only a face's camera sees the hand`)
 		}
 		if row.Login == PIN || row.Elevate == PIN {
 			return errors.New(`"pin" goes only with disk: a PIN is asked only at boot`)
+		}
+	}
+	var aside []string
+	for _, ids := range [][]string{c.Sensors.Palm, c.Sensors.Vein, c.Sensors.Iris} {
+		before := len(aside)
+		for _, id := range ids {
+			if aside = append(aside, strings.TrimSpace(id)); slices.Contains(aside[:before], strings.TrimSpace(id)) {
+				return fmt.Errorf("the camera %q is set aside for two traits: keep it in one list", id)
+			}
 		}
 	}
 	if n := c.Need; min(n.Login, n.Elevate, n.Disk) < 1 || max(n.Login, n.Elevate, n.Disk) > MaxNeed {

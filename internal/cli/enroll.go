@@ -24,6 +24,7 @@ func (a *app) enroll() *cobra.Command {
 		Aliases: []string{"enrol"},
 		Short:   "Bind a new key to a trait",
 		Long: "Takes several samples and stores a protected record. It asks for your password.\n" +
+			"Traits joined by +, such as face+iris, share one key, and a weak sample of one is carried by the other.\n" +
 			"Enrolling the same thing again on the same sensor replaces the earlier record.",
 		Args:      needs(cobra.ExactArgs(1)),
 		ValidArgs: pipeline.TraitNames(),

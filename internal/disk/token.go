@@ -16,6 +16,7 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
+	"keyprint/sensors"
 	"keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
@@ -52,9 +53,21 @@ type Route struct {
 	Ways                 []pipeline.Way
 }
 
+func (r Route) sensor() sensors.Info {
+	return sensors.Info{Kind: sensors.Kind(r.SensorKind), ID: r.SensorID}
+}
+
+// sensors lists every device that a route uses.
+func (r Rules) sensors() (all []sensors.Info) {
+	for _, route := range r.Routes {
+		all = append(all, route.sensor().Members()...)
+	}
+	return all
+}
+
 // Readers reports whether a route needs libfprint.
 func (r Rules) Readers() bool {
-	return slices.ContainsFunc(r.Routes, func(route Route) bool { return fprint.Owns(route.SensorID) })
+	return slices.ContainsFunc(r.sensors(), func(s sensors.Info) bool { return fprint.Owns(s.ID) })
 }
 
 // alone reports whether an enrolment passes with no other trait beside it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -77,9 +78,9 @@ func (o *Opened) Failures() int { return o.tally.Failures }
 // Cameras lists the machine's cameras in the roles that they had at enrolment.
 func (o *Opened) Cameras() ([]sensors.Sensor, error) {
 	options := v4l2.Options{AllowVirtual: o.Rules.AllowVirtual, SetAside: map[string]sensors.Kind{}}
-	for _, route := range o.Rules.Routes {
-		if kind := sensors.Kind(route.SensorKind); kind != sensors.Camera {
-			options.SetAside[route.SensorID] = kind
+	for _, s := range o.Rules.sensors() {
+		if s.Kind != sensors.Camera {
+			options.SetAside[s.ID] = s.Kind
 		}
 	}
 	return v4l2.List(options)
@@ -88,8 +89,8 @@ func (o *Opened) Cameras() ([]sensors.Sensor, error) {
 // Readers returns the token's fingerprint readers, whether or not they are there yet.
 func (o *Opened) Readers(host *fprint.Host) []sensors.Sensor {
 	var ids []string
-	for _, route := range o.Rules.Routes {
-		ids = append(ids, route.SensorID)
+	for _, s := range o.Rules.sensors() {
+		ids = append(ids, s.ID)
 	}
 	return host.Pinned(ids, o.Rules.AllowVirtual)
 }
@@ -108,6 +109,9 @@ func (o *Opened) Unlock(ctx context.Context, library *pipeline.Library, present 
 		Progress: progress,
 		Unseal:   func(context.Context) ([]*record.Open, error) { return o.records, nil },
 		Charge:   func() error { return o.count(ctx, o.Failures()+1) },
+	}
+	for _, rec := range o.records {
+		attempt.Enrolled = append(attempt.Enrolled, rec.Meta)
 	}
 	if len(attempt.Plans) == 0 {
 		return nil, ErrNoSensor
@@ -135,13 +139,21 @@ func (o *Opened) count(ctx context.Context, failures int) error {
 	return nil
 }
 
-// Plans applies the rules to the sensors that are there.
+// Plans applies the rules to the sensors that are there. A device serves one
+// plan, so traits that were enrolled together come before each by itself.
 func (r Rules) Plans(present []sensors.Sensor) (plans []pipeline.Plan) {
-	for _, sensor := range present {
+	var taken []string
+	for _, together := range []bool{true, false} {
 		for _, route := range r.Routes {
-			if pipeline.Pinned(record.Meta{SensorKind: route.SensorKind, SensorID: route.SensorID}, sensor.Info()) {
-				plans = append(plans, pipeline.Plan{Sensor: sensor, Ways: route.Ways})
+			members, sensor := route.sensor().Members(), sensors.Find(route.sensor(), present)
+			busy := slices.ContainsFunc(members, func(m sensors.Info) bool { return slices.Contains(taken, m.ID) })
+			if sensor == nil || busy || together != (len(members) > 1) {
+				continue
 			}
+			for _, m := range members {
+				taken = append(taken, m.ID)
+			}
+			plans = append(plans, pipeline.Plan{Sensor: sensor, Ways: route.Ways})
 		}
 	}
 	return plans

@@ -23,6 +23,8 @@ const (
 type Attempt struct {
 	Library *Library
 	Plans   []Plan
+	// Enrolled says which schemes' models to load before the records are unsealed. It may be empty if all have the default.
+	Enrolled []record.Meta
 	// Need is how many different factors must match, in any frames. Zero means one.
 	Need int
 	// Decisions, if set, lowers MaxDecisions.

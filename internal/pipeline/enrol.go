@@ -78,7 +78,7 @@ func (c *collection) request() string {
 	case len(c.card.Poses) > 0:
 		return c.card.Poses[n%len(c.card.Poses)]
 	}
-	return "show your " + c.Name
+	return prompt(Parts(c.Name), c.Sensor.Info())
 }
 
 func (c *collection) see(frame sensors.Frame) error {
@@ -96,6 +96,10 @@ func (c *collection) see(frame sensors.Frame) error {
 	if sample.Liveness == models.Spoof {
 		sample.Wipe()
 		return errSpoof
+	}
+	if sample.Lacks != nil {
+		sample.Wipe()
+		return sample.Lacks
 	}
 	c.moving.start(frame, samplePace)
 	if len(c.samples) < c.wanted {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"errors"
 	"time"
 
 	"keyprint/models"
@@ -23,16 +22,23 @@ type doorway struct {
 
 // screen strikes a lingering face out of an observation.
 func (d *doorway) screen(frame sensors.Frame, seen observation) {
-	face, watched := seen[Face]
-	if d.report == nil || !watched {
+	watched, there := false, false
+	for i, s := range seen {
+		if d.report == nil || Parts(s.name)[0] != Face {
+			continue
+		}
+		hint := asHint(s.err)
+		if watched = true; s.err == nil {
+			hint, seen[i].err = s.sample.Lacks, errLingering
+		}
+		there = there || hint == nil || hint.Code != "no-face"
+	}
+	if !watched {
 		return
 	}
-	if hint, ok := errors.AsType[*models.Hint](face.err); !ok || hint.Code != "no-face" {
+	if there {
 		d.gone = nil
 		d.report(true)
-		if face.err == nil {
-			seen[Face] = sighting{face.sample, errLingering}
-		}
 		return
 	}
 	if d.gone == nil {

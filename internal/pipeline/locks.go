@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"keyprint/models"
+	"keyprint/models/fusion"
 	"keyprint/protect"
 )
 
@@ -21,6 +22,9 @@ type lock interface {
 }
 
 func (t *Trait) parse(helper []byte) (lock, error) {
+	if all, ok := t.Model.(fusion.Model); ok {
+		return parseFused(all, helper)
+	}
 	if t.Scheme == nil {
 		reference, err := t.Model.(models.Matcher).ParseReference(helper)
 		return gate{reference}, err
@@ -35,16 +39,24 @@ func (t *Trait) parse(helper []byte) (lock, error) {
 		return nil, err
 	}
 	l, err := t.Scheme.Parse(rest)
-	guide, ok := l.(protect.Guide)
-	if err == nil && (!ok || guide.Dimensions() != aid.Dimensions()) {
-		l.Wipe()
-		err = errors.New("the helper data does not fit its alignment aid")
+	guide, _ := l.(protect.Guide)
+	if err == nil {
+		if err = fits(aid, guide); err != nil {
+			l.Wipe()
+		}
 	}
 	if err != nil {
 		aid.Wipe()
 		return nil, err
 	}
 	return alignedLock{guide, aid}, nil
+}
+
+func fits(aid models.Aid, guide protect.Guide) error {
+	if guide == nil || guide.Dimensions() != aid.Dimensions() {
+		return errors.New("the helper data does not fit its alignment aid")
+	}
+	return nil
 }
 
 // A plainLock serves a models.Model.

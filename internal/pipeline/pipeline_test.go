@@ -136,9 +136,11 @@ func TestExtendingMovesTheTemplateTowardsTheNewSamples(t *testing.T) {
 }
 
 func TestAHandMustBeAboutAsNearAsTheFace(t *testing.T) {
-	square := func(side int) sighting { return sighting{sample: &models.Sample{Box: image.Rect(0, 0, side, side)}} }
+	square := func(name string, side int) sighting {
+		return sighting{need: need{name: name}, sample: &models.Sample{Box: image.Rect(0, 0, side, side)}}
+	}
 	for hand, want := range map[int]error{99: errDistantHand, 100: nil, 400: nil} {
-		seen := observation{Face: square(200), RaisedHand: square(hand)}
+		seen := observation{square(Face, 200), square(RaisedHand, hand)}
 		testenv.Equal(t, "the hint", seen.lacks(Way{Face, RaisedHand}), want)
 	}
 }

@@ -20,7 +20,7 @@ func (w Way) Traits() []string {
 // Factor names what an enrolment proves. A person has one face however many
 // cameras know it, and two palms.
 func Factor(meta record.Meta) string {
-	if meta.Trait == Face {
+	if Parts(meta.Trait)[0] == Face {
 		return Face
 	}
 	return meta.ID()
@@ -52,18 +52,22 @@ func Pinned(meta record.Meta, sensor sensors.Info) bool {
 }
 
 func (p Plan) prompt() string {
-	acts := map[string]string{Face: "look at the camera", RaisedHand: "raise an open hand", Finger: touchPrompt(p.Sensor.Info())}
 	var ways []string
 	for _, way := range p.Ways {
-		var all []string
-		for _, need := range way {
-			act, ok := acts[need]
-			if !ok {
-				act = "show your " + need
-			}
-			all = append(all, act)
-		}
-		ways = append(ways, strings.Join(all, " and "))
+		ways = append(ways, prompt(Parts(sensors.Join(way)), p.Sensor.Info()))
 	}
 	return strings.Join(ways, ", or ")
+}
+
+// prompt asks for single traits and gestures, all at once.
+func prompt(needs []string, sensor sensors.Info) string {
+	acts := map[string]string{
+		Face: "look at the camera", Palm: "show your palm", Finger: touchPrompt(sensor),
+		Vein: "hold your open hand over the vein camera", Iris: "look into the iris camera", RaisedHand: "raise an open hand",
+	}
+	var all []string
+	for _, need := range needs {
+		all = append(all, acts[need])
+	}
+	return strings.Join(all, " and ")
 }

@@ -7,6 +7,7 @@ import (
 	"keyprint/internal/api"
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
+	"keyprint/sensors"
 )
 
 const (
@@ -17,6 +18,9 @@ const (
 
 // preview shows a thumbnail, and then erases it.
 func preview(img image.Image, show func(api.Preview)) {
+	if views, ok := img.(sensors.Views); ok {
+		img = views.First()
+	}
 	size := img.Bounds().Size()
 	scale := min(previewWidth/float64(size.X), previewHeight/float64(size.Y))
 	grey := vec.NewMatrix(max(int(scale*float64(size.Y)), 1), max(int(scale*float64(size.X)), 1))

@@ -12,6 +12,7 @@ import (
 	"keyprint/internal/secret"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/models/fusion"
 )
 
 // Protect binds a new key to the samples of one enrolment. It fills in what
@@ -26,25 +27,34 @@ func (t *Trait) Protect(samples []*models.Sample) (*record.Open, error) {
 // Bind is Protect for those who measure: it draws the scheme's bytes from
 // random, and also returns the hidden message.
 func (t *Trait) Bind(samples []*models.Sample, random io.Reader) (rec *record.Open, message []byte, err error) {
-	var template []float32
-	var aid []byte
-	defer func() { clear(template); clear(aid) }()
-	switch model := t.Model.(type) {
-	case models.Model:
-		template, err = model.Template(samples)
-	case models.Aligner:
-		if err = models.ErrTooLittle; t.Scheme != nil {
-			template, aid, err = model.Join(samples)
-		}
+	if all, ok := t.Model.(fusion.Model); ok {
+		return t.fuse(all, samples, random)
 	}
+	if t.Scheme == nil {
+		return t.gate(t.Model.(models.Matcher), samples)
+	}
+	vector, aid, err := template(t.Model, samples)
+	defer clear(vector)
+	defer clear(aid)
 	if matcher, ok := t.Model.(models.Matcher); ok && errors.Is(err, models.ErrTooLittle) {
 		return t.gate(matcher, samples)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return t.bind(template, aid, len(samples), random)
+	return t.bind(vector, aid, len(samples), random)
 }
+
+// template returns an aid only for a models.Aligner.
+func template(model models.Extractor, samples []*models.Sample) (vector []float32, aid []byte, err error) {
+	if aligner, ok := model.(models.Aligner); ok {
+		return aligner.Join(samples)
+	}
+	vector, err = model.(models.Model).Template(samples)
+	return vector, nil, err
+}
+
+func (t *Trait) messageBits() int { return cmp.Or(t.MessageBits, t.Model.Card().MessageBits) }
 
 func (t *Trait) gate(matcher models.Matcher, samples []*models.Sample) (*record.Open, []byte, error) {
 	reference, err := matcher.Reference(samples)
@@ -91,7 +101,7 @@ func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*reco
 }
 
 func (t *Trait) bind(template []float32, aid []byte, samples int, random io.Reader) (*record.Open, []byte, error) {
-	helper, message, err := t.Scheme.Bind(template, cmp.Or(t.MessageBits, t.Model.Card().MessageBits), random)
+	helper, message, err := t.Scheme.Bind(template, t.messageBits(), random)
 	if err != nil {
 		return nil, nil, err
 	}

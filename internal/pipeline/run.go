@@ -41,7 +41,7 @@ func (r *run) countReaders(n int) {
 
 // follow runs one plan. Its error matters only if no frame was decided on.
 func (r *run) follow(ctx context.Context, plan Plan) error {
-	j := newJudge(r.Library, plan)
+	j := &judge{library: r.Library, plan: plan, needs: plan.needs(r.Enrolled)}
 	defer j.wipe()
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -77,6 +77,7 @@ var errAnother = &models.Hint{Code: "another", Text: "that matched: now show ano
 func (r *run) judging(ctx context.Context, j *judge, loaded func() error) func(sensors.Frame) error {
 	door := doorway{report: r.Lingering}
 	var resting pause
+	var late straggler
 	return func(frame sensors.Frame) error {
 		if err := loaded(); err != nil || resting.holds(frame) {
 			return err
@@ -84,6 +85,7 @@ func (r *run) judging(ctx context.Context, j *judge, loaded func() error) func(s
 		seen := j.observe(frame)
 		defer seen.wipe()
 		door.screen(frame, seen)
+		late.screen(frame, seen)
 		ways, err := j.complete(seen)
 		if err != nil {
 			return err

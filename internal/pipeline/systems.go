@@ -57,6 +57,9 @@ func palmModel(l *Library, sensor sensors.Info) (models.Extractor, error) {
 
 // Schemes lists those that a trait can be enrolled under.
 func Schemes(trait string) (names []string) {
+	if len(Parts(trait)) > 1 {
+		names = append(names, DefaultScheme)
+	}
 	for _, s := range systems() {
 		if s.trait == trait {
 			names = append(names, s.scheme)
@@ -66,6 +69,9 @@ func Schemes(trait string) (names []string) {
 }
 
 func find(trait, scheme string) (system, error) {
+	if len(Parts(trait)) > 1 && scheme == DefaultScheme {
+		return fusedSystem(trait), nil
+	}
 	for _, s := range systems() {
 		if s.trait == trait && s.scheme == scheme {
 			return s, nil

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"slices"
 
 	"keyprint/internal/api"
 	"keyprint/models"
@@ -17,7 +18,9 @@ const (
 )
 
 // touched reports whether each frame of the sensor is an act of the user's, which wants an answer.
-func touched(sensor sensors.Sensor) bool { return sensor.Info().Kind == sensors.Finger }
+func touched(sensor sensors.Sensor) bool {
+	return slices.Contains(sensors.Split(string(sensor.Info().Kind)), string(sensors.Finger))
+}
 
 func touchPrompt(reader sensors.Info) string {
 	if reader.Swipe {

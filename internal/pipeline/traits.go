@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keyprint/models"
+	"keyprint/models/fusion"
 	"keyprint/protect"
 	"keyprint/sensors"
 )
@@ -105,18 +106,21 @@ var (
 
 // Extract finds the trait in a frame. The error is a *models.Hint if another frame might do.
 func (t *Trait) Extract(frame sensors.Frame) (*models.Sample, error) {
-	if scaled, ok := t.Model.(models.Scaled); ok {
-		return scaled.ExtractAt(frame.Image, frame.DPI)
-	}
-	return t.Model.Extract(frame.Image)
+	return models.Extract(t.Model, frame.Image, frame.DPI)
 }
 
 // extract refuses a frame on which a spoof check is due and could not run.
 func (t *Trait) extract(frame sensors.Frame) (*models.Sample, error) {
 	sample, err := t.Extract(frame)
-	if err == nil && t.mustBeLive && sample.Liveness == models.Unchecked {
+	if err == nil && t.mustBeLive && sample.Liveness == models.Unchecked && !faceless(sample) {
 		sample.Wipe()
 		return nil, errNoColour
 	}
 	return sample, err
+}
+
+// faceless reports whether a sample of a face and other traits shows only the others.
+func faceless(sample *models.Sample) bool {
+	parts, fused := sample.Detail.(fusion.Parts)
+	return fused && parts[0] == nil
 }

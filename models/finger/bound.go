@@ -64,7 +64,10 @@ func (Model) Join(samples []*models.Sample) (template []float32, aid []byte, err
 // ParseAid implements models.Aligner.
 func (Model) ParseAid(data []byte) (models.Aid, []byte, error) {
 	layout, rest, err := register.Parse(data)
-	return aid{layout}, rest, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return aid{layout}, rest, nil
 }
 
 type aid struct{ *register.Layout }

@@ -37,7 +37,7 @@ func newGuide(l *lock) guide {
 				t.plain[start+lane][lane] = 1
 			}
 		}
-		l.turn.apply(t.turned, t.plain)
+		l.turn.Apply(t.turned, t.plain)
 		for i := range n {
 			copy(g.turns.Row(i)[first:], t.turned[i][:])
 		}

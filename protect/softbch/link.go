@@ -29,8 +29,8 @@ func (l *lock) Link(other protect.Lock, keys bool) float32 {
 		for lane := range min(lanes, n-first) {
 			t.turned[first+lane][lane] = 1
 		}
-		o.turn.undo(t.plain, t.turned)
-		l.turn.apply(t.turned, t.plain)
+		o.turn.Undo(t.plain, t.turned)
+		l.turn.Apply(t.turned, t.plain)
 		var sums [2][lanes]float32
 		energies(&sums, t.turned, l.contrast)
 		for lane := range min(lanes, n-first) {

@@ -5,12 +5,13 @@ import (
 
 	"keyprint/internal/vec"
 	"keyprint/protect/bch"
+	"keyprint/protect/internal/rotation"
 )
 
 // A lock implements protect.Search.
 type lock struct {
 	code *bch.Code
-	turn rotation
+	turn rotation.Rotation
 	// masked is the turned template, quantised, at unit length, and negated
 	// wherever the codeword has a 1.
 	masked []float32
@@ -20,7 +21,7 @@ type lock struct {
 	wiped    bool
 }
 
-func newLock(code *bch.Code, turn rotation, masked []float32) *lock {
+func newLock(code *bch.Code, turn rotation.Rotation, masked []float32) *lock {
 	n := float64(len(masked))
 	var energy, spread float64
 	for _, x := range masked {
@@ -55,7 +56,7 @@ func (l *lock) Template(message []byte) []float32 {
 	for i, x := range l.masked {
 		turned[i][0] = x * sign(codeword[i/8]>>(i%8)&1)
 	}
-	l.turn.undo(plain, turned)
+	l.turn.Undo(plain, turned)
 	template := make([]float32, n)
 	for i := range template {
 		template[i] = plain[i][0]
@@ -74,7 +75,7 @@ func (l *lock) Score(candidates vec.Matrix, message []byte) float32 {
 }
 
 func (l *lock) Wipe() {
-	l.turn.wipe()
+	l.turn.Wipe()
 	clear(l.masked)
 	clear(l.contrast)
 	l.wiped = true

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"keyprint/internal/vec"
+	"keyprint/protect/internal/rotation"
 )
 
 // A lead is a candidate, with what can be known of it before decoding.
@@ -25,7 +26,7 @@ func newTurner(n int) turner { return turner{make(batch, n), make(batch, n)} }
 
 // turn leaves the candidates of up to lanes leads in t.turned. Spare lanes
 // repeat the last.
-func (t *turner) turn(r *rotation, candidates vec.Matrix, leads []lead) {
+func (t *turner) turn(r *rotation.Rotation, candidates vec.Matrix, leads []lead) {
 	n := len(t.plain)
 	row := func(l int) []float32 { return candidates.Row(leads[min(l, len(leads)-1)].row)[:n] }
 	r0, r1, r2, r3, r4, r5, r6, r7 := row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)
@@ -33,7 +34,7 @@ func (t *turner) turn(r *rotation, candidates vec.Matrix, leads []lead) {
 		p := &t.plain[i]
 		p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7] = r0[i], r1[i], r2[i], r3[i], r4[i], r5[i], r6[i], r7[i]
 	}
-	r.apply(t.turned, t.plain)
+	r.Apply(t.turned, t.plain)
 }
 
 func (t *turner) wipe() {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"keyprint/protect/internal/rotation"
 )
 
 func (s simulation) batch(n int) batch {
@@ -18,7 +20,7 @@ func (s simulation) batch(n int) batch {
 	return b
 }
 
-func (s simulation) rotation(n int) rotation {
+func (s simulation) rotation(n int) rotation.Rotation {
 	seed := make([]byte, seedSize)
 	_, _ = s.Read(seed)
 	return newRotation(seed, n, n)
@@ -28,7 +30,7 @@ func TestRotationIsOrthonormal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, n := simulate(rapid.Uint64().Draw(t, "seed")), drawDimension(t)
 		r, plain, turned, back := s.rotation(n), s.batch(n), make(batch, n), make(batch, n)
-		r.apply(turned, slices.Clone(plain))
+		r.Apply(turned, slices.Clone(plain))
 		for l := range lanes {
 			var change float64
 			for i := range n {
@@ -38,7 +40,7 @@ func TestRotationIsOrthonormal(t *testing.T) {
 				t.Fatalf("an inner product changed by %v", change)
 			}
 		}
-		r.undo(back, turned)
+		r.Undo(back, turned)
 		for i := range n {
 			if math.Abs(float64(back[i][3]-plain[i][3])) > 1e-4 {
 				t.Fatalf("coordinate %d came back as %v, not %v", i, back[i][3], plain[i][3])
@@ -58,7 +60,7 @@ func TestRotationMixes(t *testing.T) {
 			for l := range min(lanes, n-first) {
 				axes[first+l][l] = 1
 			}
-			r.apply(turned, axes)
+			r.Apply(turned, axes)
 			for _, row := range turned {
 				for _, x := range row {
 					moment += float64(x * x * x * x)
@@ -74,19 +76,19 @@ func TestRotationMixes(t *testing.T) {
 func TestKernelTwinsAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, n := simulate(rapid.Uint64().Draw(t, "seed")), drawDimension(t)
-		src, moves, got, want := s.batch(n), s.rotation(n).rounds[0], make(batch, n), make(batch, n)
-		permute(got, src, moves)
-		permutePortable(want, src, moves)
-		for start, size := range (&rotation{block: n}).transforms(n) {
-			hadamard(got[start : start+size])
-			hadamardPortable(want[start : start+size])
-		}
+		src := s.batch(n)
 		var gotSums, wantSums [2][lanes]float32
 		weights := s.unit(n)
 		energies(&gotSums, src, weights)
 		energiesPortable(&wantSums, src, weights)
-		if !slices.Equal(got, want) || gotSums != wantSums {
+		if gotSums != wantSums {
 			t.Fatal("the kernels differ")
 		}
 	})
+}
+
+func forgets(r *rotation.Rotation, n int) bool {
+	turned := make(batch, n)
+	r.Apply(turned, simulate(1).batch(n))
+	return slices.Equal(turned, make(batch, n))
 }

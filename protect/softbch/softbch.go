@@ -56,102 +56,97 @@ func (Scheme) Gated() bool { return false }
 // Bind implements protect.Scheme. The message has the K bits of
 // bch.New(len(template), messageBits), packed as that package packs them.
 func (s Scheme) Bind(template []float32, messageBits int, rand io.Reader) (helper, message []byte, err error) {
-	n := len(template)
-	code, err := newCode(n, messageBits)
+	code, err := newCode(len(template), messageBits)
 	if err != nil {
 		return nil, nil, err
 	}
-	version := byte(wholeVersion)
+	if helper, err = s.quantise(template, messageBits, rand); err != nil {
+		return nil, nil, err
+	}
+	if message, err = hide(code, rand, helper); err != nil {
+		return nil, nil, err
+	}
+	return helper, message, nil
+}
+
+// quantise returns helper data whose signs are not yet hidden.
+func (s Scheme) quantise(template []float32, messageBits int, rand io.Reader) ([]byte, error) {
+	n, version := len(template), byte(wholeVersion)
 	if s.Blocks {
 		version = blockVersion
 	}
 	block, err := blockOf(version, n)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var energy float64
 	for _, x := range template {
 		energy += float64(x) * float64(x)
 	}
 	if !(energy > 0 && energy <= math.MaxFloat64) {
-		return nil, nil, errors.New("the template is zero or not finite")
+		return nil, errors.New("the template is zero or not finite")
 	}
 
-	helper, message = make([]byte, helperSize(n)), make([]byte, (code.K()+7)/8)
+	helper := make([]byte, helperSize(n))
 	seed, magnitudes, signs := split(helper, n)
-	for _, b := range [][]byte{seed, message} {
-		if _, err := io.ReadFull(rand, b); err != nil {
-			clear(helper)
-			clear(message)
-			return nil, nil, fmt.Errorf("cannot draw random bytes: %w", err)
-		}
+	if _, err := io.ReadFull(rand, seed); err != nil {
+		clear(helper)
+		return nil, fmt.Errorf("cannot draw random bytes: %w", err)
 	}
-	message[len(message)-1] &= 0xff >> (-code.K() & 7)
 	helper[0] = version
 	binary.LittleEndian.PutUint16(helper[1:], uint16(n))
 	binary.LittleEndian.PutUint16(helper[3:], uint16(messageBits))
 
 	turn := newRotation(seed, n, block)
-	defer turn.wipe()
-	scratch := make(batch, 2*n)
-	defer clear(scratch)
-	plain, turned := scratch[:n], scratch[n:]
+	defer turn.Wipe()
+	t := newTurner(n)
+	defer t.wipe()
 	scale := math.Sqrt(float64(n) / energy) // to unit variance
 	for i, x := range template {
-		plain[i][0] = float32(float64(x) * scale)
+		t.plain[i][0] = float32(float64(x) * scale)
 	}
-	turn.apply(turned, plain)
-
-	codeword := code.Encode(message)
-	defer clear(codeword)
-	copy(signs, codeword)
-	for i := range turned {
-		x := turned[i][0]
-		signs[i/8] ^= byte(math.Float32bits(x)>>31) << (i % 8)
+	turn.Apply(t.turned, t.plain)
+	for i := range t.turned {
+		x := t.turned[i][0]
+		signs[i/8] |= byte(math.Float32bits(x)>>31) << (i % 8)
 		for _, boundary := range boundaries {
 			if math.Abs(float64(x)) >= boundary {
 				magnitudes[i/4] += 1 << (i % 4 * 2)
 			}
 		}
 	}
-	return helper, message, nil
+	return helper, nil
 }
 
-// Parse implements protect.Scheme. The lock keeps no reference to helper.
-func (Scheme) Parse(helper []byte) (protect.Lock, error) {
-	if len(helper) < headerSize {
-		return nil, errors.New("the helper data is cut short")
+// hide draws a message, and lays its codeword over the signs of the helpers in
+// turn. If it cannot, it wipes them.
+func hide(code *bch.Code, rand io.Reader, helpers ...[]byte) ([]byte, error) {
+	message := make([]byte, (code.K()+7)/8)
+	if _, err := io.ReadFull(rand, message); err != nil {
+		for _, b := range append(helpers, message) {
+			clear(b)
+		}
+		return nil, fmt.Errorf("cannot draw random bytes: %w", err)
 	}
-	n := int(binary.LittleEndian.Uint16(helper[1:]))
-	block, err := blockOf(helper[0], n)
-	if err != nil {
-		return nil, err
+	message[len(message)-1] &= 0xff >> (-code.K() & 7)
+	codeword, at := code.Encode(message), 0
+	defer clear(codeword)
+	for _, helper := range helpers {
+		n := dimensions(helper)
+		_, _, signs := split(helper, n)
+		for i := range n {
+			signs[i/8] ^= codeword[at/8] >> (at % 8) & 1 << (i % 8)
+			at++
+		}
 	}
-	if len(helper) != helperSize(n) {
-		return nil, fmt.Errorf("the helper data has %d bytes, not the %d of %d dimensions", len(helper), helperSize(n), n)
-	}
-	code, err := newCode(n, int(binary.LittleEndian.Uint16(helper[3:])))
-	if err != nil {
-		return nil, fmt.Errorf("the helper data is damaged: %w", err)
-	}
-	seed, magnitudes, signs := split(helper, n)
-	if n%4 != 0 && magnitudes[n/4]>>(n%4*2) != 0 || n%8 != 0 && signs[n/8]>>(n%8) != 0 {
-		return nil, errors.New("the helper data is damaged: its spare bits are set")
-	}
-	masked := make([]float32, n)
-	for i := range masked {
-		masked[i] = levels[magnitudes[i/4]>>(i%4*2)&3] * sign(signs[i/8]>>(i%8)&1)
-	}
-	l := newLock(code, newRotation(seed, n, block), masked)
-	if helper[0] == blockVersion {
-		return newGuide(l), nil
-	}
-	return l, nil
+	return message, nil
 }
 
 // blockOf returns how many values are turned together.
 func blockOf(version byte, n int) (int, error) {
 	switch {
+	case n < MinDimension || n > MaxDimension:
+		return 0, errDimensions(n)
 	case version == wholeVersion:
 		return n, nil
 	case version != blockVersion:
@@ -162,9 +157,13 @@ func blockOf(version byte, n int) (int, error) {
 	return BlockSize, nil
 }
 
+func errDimensions(n int) error {
+	return fmt.Errorf("a template needs from %d to %d dimensions, not %d", MinDimension, MaxDimension, n)
+}
+
 func newCode(n, messageBits int) (*bch.Code, error) {
 	if n < MinDimension || n > MaxDimension {
-		return nil, fmt.Errorf("a template needs from %d to %d dimensions, not %d", MinDimension, MaxDimension, n)
+		return nil, errDimensions(n)
 	}
 	if messageBits > MaxMessageBits {
 		return nil, fmt.Errorf("a message has at most %d bits, not %d", MaxMessageBits, messageBits)

@@ -179,7 +179,7 @@ func TestBadCandidates(t *testing.T) {
 	e.Wipe()
 	l := e.Search.(*lock)
 	if e.Release(single(e.original), -1, acceptAny) != nil || e.Template(e.message) != nil ||
-		slices.Max(l.masked) != 0 || slices.Max(l.contrast) != 0 || l.turn.rounds[0][0] != (move{}) {
+		slices.Max(l.masked) != 0 || slices.Max(l.contrast) != 0 || !forgets(&l.turn, len(l.masked)) {
 		t.Error("a wiped lock still holds something")
 	}
 }
