@@ -66,7 +66,9 @@ func (a *app) eval() *cobra.Command {
 	cmd.Flags().StringVar(&scheme, "scheme", pipeline.DefaultScheme, "protect with this `scheme`")
 	cmd.Flags().BoolVar(&whole, "whole-frames", false, "palms are whole hands, not crops (the default is so if the first image is in colour and not small)")
 	cmd.Flags().Float64Var(&options.DPI, "dpi", 0, "the fingerprints' `resolution`, if it is known")
-	cmd.Flags().StringVar(&report, "report", "", "write the score distributions and the DET curve to this HTML `file`")
+	cmd.Flags().BoolVar(&options.Keys, "keys", false, "also measure unknown keys, revocation and linkability")
+	cmd.Flags().BoolVar(&options.Bits, "bits", false, "also measure the accept rate at other message lengths")
+	cmd.Flags().StringVar(&report, "report", "", "write the summary and its plots to this HTML `file`")
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,24 +69,33 @@ func (c *chart) draw(name, class string, values []spot) {
 	c.Series = append(c.Series, series{name, class, points.String()})
 }
 
-func (r *Result) distributionChart() chart {
+// An outline is one distribution to draw.
+type outline struct {
+	name, class string
+	scores      *histogram
+}
+
+// distributionChart draws the outlines beside the genuine scores.
+func (r *Result) distributionChart(title, caption string, outlines ...outline) chart {
+	outlines = append(outlines, outline{"Genuine", "genuine", &r.genuineScores})
 	const step = bins / 200 // bars 0.01 wide
 	first := bins / 2
 	for bin := first - 1; bin >= 0; bin-- {
-		if r.genuineScores.counts[bin]+r.impostorScores.counts[bin] > 0 {
+		if slices.ContainsFunc(outlines, func(o outline) bool { return o.scores.counts[bin] > 0 }) {
 			first = bin / (20 * step) * (20 * step) // down to a tick
 		}
 	}
 	c := chart{
-		Title:   "Score distributions",
-		Caption: "A score is the best cosine between a probe's alignments and the template that the helper data holds.",
+		Title:   title,
+		Caption: caption,
 		X:       axis{Label: "Score", low: binScore(first), high: 1, start: left, end: right},
 		Y:       logAxis("Share of trials in each 0.01", max(r.Genuine, r.Impostor), bottom, top),
 	}
 	for bin := first; bin <= bins; bin += 20 * step {
 		c.X.Ticks = append(c.X.Ticks, tick{c.X.at(binScore(bin)), fmt.Sprintf("%.1f", binScore(bin))})
 	}
-	outline := func(h *histogram) []spot {
+	for _, o := range outlines {
+		h := o.scores
 		spots := []spot{{binScore(first), c.Y.low}}
 		for bin := first; bin < bins; bin += step {
 			sum := 0
@@ -95,10 +105,8 @@ func (r *Result) distributionChart() chart {
 			y := math.Log10(float64(sum) / float64(max(h.total, 1)))
 			spots = append(spots, spot{binScore(bin), y}, spot{binScore(bin + step), y})
 		}
-		return append(spots, spot{1, c.Y.low})
+		c.draw(o.name, o.class, append(spots, spot{1, c.Y.low}))
 	}
-	c.draw("Impostor", "impostor", outline(&r.impostorScores))
-	c.draw("Genuine", "genuine", outline(&r.genuineScores))
 	c.draw("Threshold", "guide", []spot{{float64(r.Threshold), c.Y.low}, {float64(r.Threshold), 0}})
 	return c
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 
@@ -110,9 +111,11 @@ func (r *run) enrol(index int) (*enrolment, error) {
 // sharedSeed gives every keyed lock the same key. No subject has such a name.
 const sharedSeed = "/"
 
-// bind draws the key and the message from a seed, so that a run can be repeated.
+// seeded stands in for random bytes, so that a run can be repeated.
+func seeded(seed string) io.Reader { return rand.NewChaCha8(sha256.Sum256([]byte(seed))) }
+
 func bind(trait *pipeline.Trait, subject int, samples pipeline.Samples, seed string) (*enrolment, error) {
-	rec, message, err := trait.Bind(samples, rand.NewChaCha8(sha256.Sum256([]byte(seed))))
+	rec, message, err := trait.Bind(samples, seeded(seed))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,13 @@ import (
 // DefaultEnroll is how many images of each subject the protocol usually enrols.
 const DefaultEnroll = 5
 
-// The stages that Options.Progress hears of, in order.
+// The stages that Options.Progress hears of, in order. The last three come only with Keys or Bits.
 const (
 	StageEnrol = "enrolling"
 	StageProbe = "probing"
+	StageStudy = "enrolling again"
+	StageKeys  = "drawing keys"
+	StageLink  = "linking"
 )
 
 // Options say what to measure.
@@ -42,6 +46,8 @@ type Options struct {
 	Enroll int
 	// DPI is the resolution of fingerprints, or zero if it is unknown.
 	DPI float64
+	// Keys adds Result.Keys, and Bits adds Result.Bits. Both take time.
+	Keys, Bits bool
 	// Progress may be nil. Its calls never overlap, and in each stage done
 	// rises from zero to total.
 	Progress func(stage string, done, total int)
@@ -84,7 +90,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	r := &run{Options: options, dirs: dirs, subjects: subjects, threshold: card.Tail.Threshold(1)}
 	r.result = &Result{
 		Trait: r.Trait.Name, Model: card.Version, Scheme: r.Trait.SchemeName, Dir: r.Dir, Enroll: r.Enroll,
-		Threshold: r.threshold, MessageBits: card.MessageBits, Subjects: len(subjects),
+		Threshold: r.threshold, MessageBits: cmp.Or(r.Trait.MessageBits, card.MessageBits), Subjects: len(subjects),
 		Paired: len(dirs) > 1, Dirs: dirs, Unpaired: unpaired,
 	}
 	defer r.wipe()
@@ -95,16 +101,24 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, err
 	}
 	r.result.finish()
+	if r.Keys || r.Bits {
+		_, r.result.aided = r.Trait.Model.(models.Aligner)
+		r.result.askedKeys, r.result.askedBits = r.Keys, r.Bits
+		if err := r.studyAll(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return r.result, nil
 }
 
 // each calls do for every i below total, on all cores, until one call fails.
+// A stage with no name shows no progress.
 func (r *run) each(ctx context.Context, stage string, total int, do func(i int) error) error {
 	done := -1
 	advance := func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if done++; r.Progress != nil {
+		if done++; r.Progress != nil && stage != "" {
 			r.Progress(stage, done, total)
 		}
 	}

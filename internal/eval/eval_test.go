@@ -242,7 +242,7 @@ func TestReportsKeepNamesAsText(t *testing.T) {
 			t.Errorf("a report lacks %q:\n%s", want, text)
 		}
 	}
-	if strings.Count(html, "<svg") != 2 || !strings.Contains(html, "&lt;script&gt;/3.png") {
+	if strings.Count(html, "<svg") != 3 || !strings.Contains(html, "&lt;script&gt;/3.png") {
 		t.Error("the page lacks a chart or the false reject")
 	}
 }

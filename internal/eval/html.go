@@ -9,9 +9,8 @@ import (
 //go:embed report.html
 var page string
 
-// WriteHTML writes one self-contained page with the summary, the score
-// distributions and the DET curve. It needs a Result that Run returned: the
-// JSON form leaves out the scores.
+// WriteHTML writes one self-contained page with the summary and the plots. It
+// needs a Result that Run returned: the JSON form leaves out the scores.
 func (r *Result) WriteHTML(w io.Writer) error {
 	// Parsing here keeps the cost out of every other command's start.
 	t, err := template.New("report").Funcs(template.FuncMap{"printable": printable}).Parse(page)
@@ -25,7 +24,7 @@ func (r *Result) WriteHTML(w io.Writer) error {
 	return t.Execute(w, map[string]any{
 		"Title":   r.title(),
 		"Summary": r.summary(),
-		"Charts":  []chart{r.distributionChart(), r.detChart()},
+		"Charts":  r.charts(),
 		"Tables":  []table{{"Lowest-scoring false rejects", r.WorstRejects}, {"Highest-scoring false accepts", r.WorstAccepts}},
 		"Box":     struct{ Left, Top, Width, Height, Right, Bottom int }{left, top, right - left, bottom - top, right, bottom},
 	})

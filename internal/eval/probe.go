@@ -136,6 +136,7 @@ func (r *run) count(p probe, trials []trial) {
 		mistake := Mistake{Probe: name, Enrollment: r.subjects[r.enrolments[j].subject].name, Score: t.score}
 		if t.genuine {
 			scored = true
+			result.Identification.add(t.score, trials)
 			result.addGenuine(t, mistake)
 		} else {
 			result.addImpostor(t, mistake)

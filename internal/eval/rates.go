@@ -33,9 +33,11 @@ type histogram struct {
 }
 
 func (h *histogram) add(score float32) {
-	h.counts[min(int((min(max(float64(score), -1), 1)+1)*bins/2), bins-1)]++
+	h.counts[binOf(score)]++
 	h.total++
 }
+
+func binOf(score float32) int { return min(int((min(max(float64(score), -1), 1)+1)*bins/2), bins-1) }
 
 // binScore returns the lowest score of a bin.
 func binScore(bin int) float64 { return float64(bin)*2/bins - 1 }

@@ -45,6 +45,12 @@ type Result struct {
 	EER       float64 `json:"eer"`
 	EERScored float64 `json:"eer_scored"`
 
+	FRRAtFAR       []OperatingPoint `json:"frr_at_far"`
+	Identification Identification   `json:"identification"`
+	// Keys and Bits are there if they were asked for, and the scheme has them.
+	Keys *Keys       `json:"keys,omitempty"`
+	Bits []BitsPoint `json:"accept_by_bits,omitempty"`
+
 	Rejected Rejected `json:"rejected"`
 	Decoded  Decoded  `json:"decoded"`
 	// SpoofCheck is reported apart: no count or rate above depends on it.
@@ -58,6 +64,8 @@ type Result struct {
 	WorstAccepts []Mistake `json:"worst_accepts"`
 
 	genuineScores, impostorScores histogram
+	askedKeys, askedBits          bool
+	aided                         bool // records hold an alignment aid
 }
 
 // Rejected splits the false rejects by cause.
@@ -192,7 +200,9 @@ func keepWorst(list []Mistake, m Mistake, sign float32) []Mistake {
 // finish works out the rates, and leaves no list to marshal as null.
 func (r *Result) finish() {
 	r.FRR, r.FAR = newRate(r.FalseRejects, r.Genuine), newRate(r.FalseAccepts, r.Impostor)
-	r.EER = equalErrorRate(tradeOff(&r.genuineScores, &r.impostorScores, r.Rejected.Unscored))
+	curve := tradeOff(&r.genuineScores, &r.impostorScores, r.Rejected.Unscored)
+	r.EER, r.FRRAtFAR = equalErrorRate(curve), operatingPoints(curve, r.Impostor)
+	r.Identification.finish(r.Genuine, r.Enrolled)
 	r.EERScored = equalErrorRate(tradeOff(&r.genuineScores, &r.impostorScores, 0))
 	for _, f := range []*Failures{&r.FailedToEnroll, &r.FailedToAcquire, &r.SkippedAtEnrollment} {
 		f.Causes = append([]Cause{}, f.Causes...)

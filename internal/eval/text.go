@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -44,12 +45,14 @@ func (r *Result) summary() []line {
 			r.Rejected.BelowThreshold, r.Rejected.LostByDecoder, r.Rejected.Unscored)},
 		{"False accepts", describe(r.FalseAccepts, r.Impostor, r.FAR, scientific)},
 		{"Equal error rate", eer},
+	}
+	lines = slices.Concat(lines, r.comparisonLines(), r.studyLines(), []line{
 		{"Protection", fmt.Sprintf("%s under %s, threshold %.3f, message of at least %d bits", r.Model, r.Scheme, r.Threshold, r.MessageBits)},
 		{"Subjects", fmt.Sprintf("%d: %d enrolled from up to %d images, %d only as impostors; %d probes",
 			r.Subjects, r.Enrolled, r.Enroll, r.ImpostorsOnly, r.Probes)},
 		{"Really decoded", fmt.Sprintf("%d genuine trials, %d impostors near or above the threshold, %d other impostors",
 			r.Decoded.Genuine, r.Decoded.NearImpostors, r.Decoded.SampledImpostors)},
-	}
+	})
 	if r.Paired {
 		lines = append(lines, line{"Paired", fmt.Sprintf("each subject joins one of each folder, so its traits are independent; %d had no partner", r.Unpaired)})
 	}
