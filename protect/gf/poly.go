@@ -12,6 +12,17 @@ func (f *Field) Eval(p Poly, x Element) Element {
 	return y
 }
 
+// Product returns p·q. Each must have a term.
+func (f *Field) Product(p, q Poly) Poly {
+	product := make(Poly, len(p)+len(q)-1)
+	for i, a := range p {
+		for j, b := range q {
+			product[i+j] ^= f.Mul(a, b)
+		}
+	}
+	return product
+}
+
 // Minimal returns the minimal polynomial of α^i over GF(2), bit j being the
 // coefficient of x^j.
 func (f *Field) Minimal(i int) uint32 {
