@@ -23,8 +23,8 @@ func TestShippedFileSpellsOutTheDefaults(t *testing.T) {
 	testenv.Must(t, err)
 	want, err := Load(filepath.Join(t.TempDir(), "absent"))
 	testenv.Must(t, err)
-	testenv.Equal(t, "services", len(got.LoginServices)+len(got.Sensors.Palm), 0)
-	if got.LoginServices, got.Sensors.Palm = nil, nil; !reflect.DeepEqual(got, want) {
+	testenv.Equal(t, "services", len(got.LoginServices)+len(got.Sensors.Palm)+len(got.Sensors.Vein)+len(got.Sensors.Iris), 0)
+	if got.LoginServices, got.Sensors.Palm, got.Sensors.Vein, got.Sensors.Iris = nil, nil, nil, nil; !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
@@ -76,4 +76,11 @@ func FuzzParse(f *testing.F) {
 			t.Fatal("the key file was chosen without being named")
 		}
 	})
+}
+
+func TestACameraServesOneTrait(t *testing.T) {
+	_, err := load(t, "[sensors]\nvein = ['a', 'a']\niris = ['b']\n")
+	testenv.Must(t, err)
+	_, err = load(t, "[sensors]\nvein = ['a']\niris = [' a']\n")
+	testenv.Says(t, err, "set aside for two traits")
 }
