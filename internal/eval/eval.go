@@ -102,7 +102,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	r.result.finish()
 	if r.Keys || r.Bits {
-		_, r.result.aided = r.Trait.Model.(models.Aligner)
+		r.result.aided = aided(r.Trait.Model)
 		r.result.askedKeys, r.result.askedBits = r.Keys, r.Bits
 		if err := r.studyAll(ctx); err != nil {
 			return nil, err

@@ -2,12 +2,11 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
-	"keyprint/internal/pipeline"
-	"keyprint/models"
+	"keyprint/models/fusion"
+	"keyprint/protect"
 )
 
 // keyCount is how many records each subject has at a time.
@@ -33,39 +32,9 @@ type Keys struct {
 	unknown, revoked histogram
 }
 
-// templatesOf makes one for each key, or none if the model refuses any. They
-// share samples only where each would else have fewer than an enrolment needs.
-func (r *run) templatesOf(samples pipeline.Samples) (templates [][]float32, shared bool, err error) {
-	size := min(max(len(samples)/keyCount, r.Trait.Model.Card().MinSamples, 1), r.Enroll, len(samples))
-	ring := slices.Concat(samples, samples)
-	for k := range keyCount {
-		group := slices.Clone(ring[k*len(samples)/keyCount:][:size])
-		var template []float32
-		switch model := r.Trait.Model.(type) {
-		case models.Model:
-			template, err = model.Template(group)
-		case models.Aligner:
-			var aid []byte
-			template, aid, err = model.Join(group)
-			clear(aid)
-		}
-		if err != nil {
-			for _, template := range templates {
-				clear(template)
-			}
-			if _, hint := errors.AsType[*models.Hint](err); hint || errors.Is(err, models.ErrTooLittle) {
-				err = nil
-			}
-			return nil, false, err
-		}
-		templates = append(templates, template)
-	}
-	return templates, size*keyCount > len(samples), nil
-}
-
 // measureKeys returns nil unless two subjects have their six records.
 func (r *run) measureKeys(ctx context.Context, studies []*study) (*Keys, error) {
-	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool { return s.templates == nil })
+	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool { return s.drafts == nil })
 	if len(studies) < 2 {
 		return nil, nil
 	}
@@ -82,10 +51,10 @@ func (r *run) measureKeys(ctx context.Context, studies []*study) (*Keys, error) 
 	}
 	for i, s := range studies {
 		for key := range keyCount {
-			k.revoked.add(s.enrolment.matcher.Lock().Link(first[i][key], false))
+			k.revoked.add(r.present(first[i][key], s.enrolment))
 			for j := range first {
 				if j != i {
-					k.unknown.add(s.enrolment.matcher.Lock().Link(first[j][key], false))
+					k.unknown.add(r.present(first[j][key], s.enrolment))
 				}
 			}
 		}
@@ -99,4 +68,14 @@ func (r *run) measureKeys(ctx context.Context, studies []*study) (*Keys, error) 
 	}
 	k.LinkStolen, err = r.linkStolen(ctx, first)
 	return k, err
+}
+
+// present scores a protected template against an enrolment, as it is. Fused
+// traits have a score of their own, for which each is given the whole's cosine.
+func (r *run) present(record protect.Lock, e *enrolment) float32 {
+	score := e.matcher.Lock().Link(record, false)
+	if parts, ok := r.Trait.Model.(fusion.Model); ok {
+		return parts.Score(slices.Repeat([]float32{score}, len(parts)))
+	}
+	return score
 }

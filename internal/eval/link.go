@@ -59,14 +59,8 @@ type locks [][keyCount]protect.Lock
 func (r *run) drawLocks(ctx context.Context, stage string, studies []*study, round int) (locks, error) {
 	all := make(locks, len(studies))
 	return all, r.each(ctx, stage, len(studies), func(i int) error {
-		for key, template := range studies[i].templates {
-			helper, message, err := r.Trait.Scheme.Bind(template, r.result.MessageBits, seeded(fmt.Sprintf("%d/%d/%d", round, i, key)))
-			if err != nil {
-				return err
-			}
-			lock, err := r.Trait.Scheme.Parse(helper)
-			clear(helper)
-			clear(message)
+		for key, d := range studies[i].drafts {
+			lock, err := r.lockOf(d, seeded(fmt.Sprintf("%d/%d/%d", round, i, key)))
 			if err != nil {
 				return err
 			}

@@ -14,8 +14,8 @@ const maxStudied = 100
 // A study is what Options.Keys and Options.Bits take from one enrolled subject.
 type study struct {
 	enrolment *enrolment
-	templates [][]float32 // one for each key, or none
-	shared    bool        // the templates have images in common
+	drafts    []draft // one for each key, or none
+	shared    bool    // the drafts have images in common
 	bits      []BitsPoint
 }
 
@@ -27,9 +27,7 @@ func (r *run) studyAll(ctx context.Context) error {
 	}
 	defer func() {
 		for _, s := range studies {
-			for _, template := range s.templates {
-				clear(template)
-			}
+			wipeDrafts(s.drafts...)
 		}
 	}()
 	err := r.each(ctx, StageStudy, len(studies), func(i int) error {
@@ -70,7 +68,7 @@ func (r *run) study(ctx context.Context, s *study) error {
 		return err
 	}
 	if keys {
-		if s.templates, s.shared, err = r.templatesOf(slices.Concat(enrol, probes)); err != nil {
+		if s.drafts, s.shared, err = r.draftsOf(slices.Concat(enrol, probes)); err != nil {
 			return err
 		}
 	}

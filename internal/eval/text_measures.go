@@ -45,7 +45,7 @@ func (r *Result) studyLines() (lines []line) {
 			lines = append(lines, line{"", "this leaves out the alignment aid, which links records whatever the key"})
 		}
 	case r.askedKeys:
-		lines = []line{{"Keys", fmt.Sprintf("not measured: fewer than two subjects have %d records with a single lock to compare", keyCount)}}
+		lines = []line{{"Keys", fmt.Sprintf("not measured: fewer than two subjects have %d protected records", keyCount)}}
 	}
 	label := "Accepted with"
 	for _, p := range r.Bits {
