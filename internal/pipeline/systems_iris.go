@@ -1,3 +1,8 @@
 package pipeline
 
-var irisSystems = []system{}
+import (
+	"keyprint/models/iris"
+	"keyprint/protect/softbch"
+)
+
+var irisSystems = []system{{Iris, DefaultScheme, fixed(iris.New()), softbch.Scheme{}}}

@@ -24,7 +24,7 @@ type cover struct {
 }
 
 func (c *cover) shows(x, y float32) bool {
-	const margin, lash, shine = 0.04, -0.5, 0.55
+	const margin, lash, shine = 0.04, -0.55, 0.6
 	if !(x >= 0 && y >= 0 && x < float32(c.tone.Cols-1) && y < float32(c.tone.Rows-1)) {
 		return false
 	}
@@ -38,17 +38,18 @@ func (s *scene) findCover(pupil, limbus Outline) *cover {
 	c := &cover{scene: s, limbus: limbus}
 	var sides [2][]float32
 	for _, d := range directions(64) {
-		if d.sin > -0.1 && d.sin < 0.7 {
+		if d.sin > 0 && d.sin < 0.9 {
 			x0, y0 := pupil.at(d)
 			x1, y1 := limbus.at(d)
-			for t := float32(0.2); t < 0.85; t += 0.1 {
+			for t := float32(0.2); t < 0.9-0.4*d.sin; t += 0.08 {
 				side := &sides[int(d.cos+1)&1]
 				*side = append(*side, read(s.tone, x0+t*(x1-x0), y0+t*(y1-y0)))
 			}
 		}
 	}
-	left, right := median(sides[0]), median(sides[1])
-	c.level, c.tilt = (left+right)/2, (right-left)/1.3
+	c.level = median(slices.Concat(sides[0], sides[1]))
+	// A greater tilt than this comes from lashes on one side, not from the light.
+	c.tilt = clamp(median(sides[1])-median(sides[0]), -0.2, 0.2)
 	c.upper, c.lower = c.findLid(pupil, -1), c.findLid(pupil, 1)
 	return c
 }
@@ -63,7 +64,7 @@ func median(values []float32) float32 {
 // findLid returns the lid above the centre (sign -1) or below it that runs along
 // an edge and hides most of what is unlike the iris.
 func (c *cover) findLid(pupil Outline, sign float32) lid {
-	const step, edgeWorth = 2.0 / cells, 5
+	const step, edgeWorth, shading = 2.0 / cells, 5, 0.15
 	// gain holds, for each column and height, what a lid that passes there is worth.
 	gain, r := c.plane(cells, cells), c.limbus.Radius
 	for col := range cells {
@@ -76,9 +77,11 @@ func (c *cover) findLid(pupil Outline, sign float32) lid {
 			if u*u+v*v > 0.85 || hypot(x-pupil.X, y-pupil.Y) < pupil.Radius+3.5 {
 				continue
 			}
-			off := abs(read(c.tone, x, y) - c.level - c.tilt*u)
+			// The lids shade the iris, or the cheek lights it, by up to shading.
+			off := read(c.tone, x, y) - c.level - c.tilt*u
+			off = abs(off - clamp(off, -shading, shading/2))
 			down, across := abs(read(c.tone, x, y+2)-read(c.tone, x, y-2)), abs(read(c.tone, x+1, y)-read(c.tone, x-1, y))
-			hidden += clamp((off+across-0.22)/0.15, -0.6, 1)
+			hidden += clamp((off+across-0.15)/0.15, -0.6, 1)
 			gain.Row(col)[row] = hidden + edgeWorth*(saturate(down, 0.15)-0.35)
 		}
 	}
@@ -87,7 +90,7 @@ func (c *cover) findLid(pupil Outline, sign float32) lid {
 
 func bestLid(gain vec.Matrix) lid {
 	best, most := lid{height: 2}, float32(0)
-	for height := float32(0); height < 1.05; height += 2.0 / cells {
+	for height := float32(0.08); height < 1.05; height += 2.0 / cells {
 		for slope := float32(-0.4); slope < 0.45; slope += 0.08 {
 			for _, bend := range []float32{0.05, 0.15, 0.27} {
 				l := lid{height, slope, bend}

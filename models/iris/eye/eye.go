@@ -67,13 +67,14 @@ func Find(frame image.Image) (*Eye, error) {
 	if evidence < minEvidence {
 		return nil, errNoEye
 	}
-	pupil, edgeWidth := s.tracePupil(pupil)
-	limbus = s.traceLimbus(pupil, limbus)
+	cover := s.findCover(pupil, limbus)
+	pupil, edgeWidth := s.tracePupil(pupil, cover.shows)
+	limbus = s.traceLimbus(pupil, limbus, cover.shows)
 	if edgeWidth > maxEdgeWidth*limbus.Radius {
 		return nil, errBlurred
 	}
 	e := &Eye{Strip: vec.NewMatrix(Rows, Cols), Mask: vec.NewMatrix(Rows, Cols)}
-	visible := s.unwrap(e, pupil, limbus)
+	visible := cover.unwrap(e, pupil, limbus)
 	if visible < minVisible {
 		e.Wipe()
 		return nil, errHidden
@@ -86,8 +87,7 @@ func Find(frame image.Image) (*Eye, error) {
 }
 
 // unwrap fills the strip and its mask, and returns the share that shows.
-func (s *scene) unwrap(e *Eye, pupil, limbus Outline) float32 {
-	cover := s.findCover(pupil, limbus)
+func (c *cover) unwrap(e *Eye, pupil, limbus Outline) float32 {
 	var visible float32
 	for col, d := range directions(Cols) {
 		x0, y0 := pupil.at(d)
@@ -95,8 +95,8 @@ func (s *scene) unwrap(e *Eye, pupil, limbus Outline) float32 {
 		for row := range Rows {
 			t := (float32(row) + 0.5) / Rows
 			x, y := x0+t*(x1-x0), y0+t*(y1-y0)
-			e.Strip.Data[row*Cols+col] = read(s.grey, x, y)
-			if cover.shows(x, y) {
+			e.Strip.Data[row*Cols+col] = read(c.grey, x, y)
+			if c.shows(x, y) {
 				e.Mask.Data[row*Cols+col] = 1
 				visible++
 			}

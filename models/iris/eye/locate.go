@@ -134,11 +134,13 @@ func (s *scene) findLimbus(pupil Outline) guess {
 		var sums [2]float32
 		for _, d := range sides {
 			x, y := o.at(d)
-			sums[int(d.cos+1)&1] += saturate(read(s.tone, x+3*d.cos, y+3*d.sin)-read(s.tone, x-3*d.cos, y-3*d.sin), 0.12)
+			sums[int(d.cos+1)&1] += saturate(read(s.tone, x+3*d.cos, y+3*d.sin)-read(s.tone, x-3*d.cos, y-3*d.sin), 0.18)
 		}
 		// A pupil is seldom a tenth of the iris's radius from its centre.
 		dx, dy := (o.X-pupil.X)/o.Radius, (o.Y-pupil.Y)/o.Radius
-		return (sums[0]+sums[1]-0.3*abs(sums[0]-sums[1]))/float32(len(sides)) - 3*dx*dx - 6*dy*dy
+		// The pupil's own halo, and the ruff around it, make rings too.
+		narrow := clamp(pupil.Radius/o.Radius-0.55, 0, 1) + clamp(0.6-o.Radius/75, 0, 1)/2
+		return (sums[0]+sums[1]-0.3*abs(sums[0]-sums[1]))/float32(len(sides)) - 3*dx*dx - 6*dy*dy - narrow
 	}
 	best := guess{score: -1}
 	for r := low; r <= high; r += 2 {

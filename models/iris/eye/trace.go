@@ -24,7 +24,7 @@ func (s *scene) edge(o Outline, d direction, reach int, span float32) (offset, r
 }
 
 // tracePupil fits the pupil's edge to a fraction of a pixel, and returns how many pixels wide that edge is.
-func (s *scene) tracePupil(o Outline) (Outline, float32) {
+func (s *scene) tracePupil(o Outline, shows func(x, y float32) bool) (Outline, float32) {
 	around := directions(64)
 	seen := make([]sighting, len(around))
 	for range 2 {
@@ -32,6 +32,9 @@ func (s *scene) tracePupil(o Outline) (Outline, float32) {
 			offset, rise := s.edge(o, d, 3, 1)
 			// Lids and lashes come mostly from above.
 			seen[i] = sighting{d, offset, saturate(rise, 0.1) * clamp(1.3+d.sin, 0, 1)}
+			if x, y := o.at(d); !shows(x+4*d.cos, y+4*d.sin) {
+				seen[i].weight /= 8
+			}
 		}
 		o = o.fitted(seen, 1.2, Outline{X: o.X, Y: o.Y, Radius: o.Radius}, [5]float64{0.1, 0.1, 0.1, 3, 3})
 	}
@@ -50,11 +53,14 @@ func (s *scene) tracePupil(o Outline) (Outline, float32) {
 }
 
 // traceLimbus fits the iris's outer edge. Lids hide its top and bottom, so its height leans on the pupil's.
-func (s *scene) traceLimbus(pupil, o Outline) Outline {
+func (s *scene) traceLimbus(pupil, o Outline, shows func(x, y float32) bool) Outline {
 	var seen []sighting
 	for _, d := range directions(128) {
 		if d.sin > -0.5 && d.sin < 0.85 {
 			offset, rise := s.edge(o, d, 4, 3)
+			if x, y := o.at(d); !shows(x-4*d.cos, y-4*d.sin) {
+				rise /= 20
+			}
 			seen = append(seen, sighting{d, offset, saturate(rise, 0.1)})
 		}
 	}

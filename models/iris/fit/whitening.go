@@ -1,0 +1,47 @@
+package main
+
+import (
+	"slices"
+
+	"keyprint/internal/fit"
+	"keyprint/internal/vec"
+	"keyprint/models/iris/eye"
+	"keyprint/models/iris/internal/texture"
+)
+
+const (
+	dimensions = 768
+	shrink     = 0.15
+	// stride is the turn between readings, in steps.
+	stride = 7
+)
+
+// fitWhitening has few eyes to learn from, so it turns and mirrors each pattern
+// behind lids that stay where they were. It then learns where lids lie and how
+// coarse irises are, but no iris.
+func fitWhitening(sets []set) (vec.Affine, error) {
+	moments := fit.NewMoments(texture.Features)
+	moments.Shrink(shrink)
+	shown, reading := make([]float32, texture.Features), make([]float32, texture.Features)
+	for _, s := range sets {
+		for _, img := range slices.Concat(s.eyes...) {
+			e, err := eye.Find(img)
+			if err != nil {
+				continue
+			}
+			field := texture.Describe(e)
+			texture.Read(shown, field.Shown, 0)
+			for turn := 0; turn < texture.Steps; turn += stride {
+				for ring := range texture.Rings {
+					slices.Reverse(field.Contrast.Row(ring))
+				}
+				texture.Read(reading, field.Contrast, turn)
+				for i, share := range shown {
+					reading[i] *= share
+				}
+				moments.Add(reading)
+			}
+		}
+	}
+	return fit.Whiten(moments, 0, dimensions)
+}
