@@ -24,10 +24,10 @@ var (
 // The square is measured in spans: the distance from the gap beside the index
 // finger to the gap beside the little finger.
 const (
-	squareSide  = 1.3
+	squareSide  = 1.25
 	squareStart = 0.1 // from the line through the gaps
 	// overhang is the share of the square's side that may leave the frame at each edge.
-	overhang = 0.12
+	overhang = 0.16
 	minSpan  = 40 // pixels of the frame
 )
 

@@ -11,7 +11,9 @@ const (
 	// A gap's tip is nearer to the centre than any ground within this many rays.
 	alone = 16
 	// Around a tip, at the ring's distance, at most this share is ground.
-	ring, maxOpening = 0.3, 0.36
+	ring, maxOpening = 0.3, 0.42
+	// maxSlant is how far, in radians, a gap may point from straight away from the centre.
+	maxSlant = 0.9
 	// The outer gaps lie about this far apart.
 	minApart, usualApart, maxApart = 0.75, 1.2, 2.0
 	// maxSkew is how far, in radians, they may together lean from the fingers' direction.
@@ -21,6 +23,8 @@ const (
 // A notch is a wedge of ground that reaches into the hand.
 type notch struct {
 	tip, opens complex128 // opens is a unit vector
+	// solid is the share of the wedge's axis that is ground. A crease or a shadow has little.
+	solid float64
 }
 
 // outerGaps returns the points at which one line touches the gaps on each side of
@@ -65,25 +69,42 @@ func (s *silhouette) notches() (found []notch) {
 		if !nearest {
 			continue
 		}
-		tip := s.centre + direction(ray)*complex(r, 0)
-		if opens, ok := s.opening(tip); ok {
-			found = append(found, notch{tip, opens})
+		if n, ok := s.wedge(s.centre + direction(ray)*complex(r, 0)); ok {
+			found = append(found, n)
 		}
 	}
 	return found
 }
 
-// opening returns the way in which the ground runs from a tip, if it is a narrow wedge.
-func (s *silhouette) opening(tip complex128) (opens complex128, ok bool) {
+// wedge follows the ground from a tip, if it is narrow and points away from the
+// palm. Of several runs of ground around the tip, it takes the most solid.
+func (s *silhouette) wedge(tip complex128) (best notch, ok bool) {
 	const points = 180
-	count := 0.0
+	away := unit(tip - s.centre)
+	direction := func(i float64) complex128 { return -away * cmplx.Rect(1, 2*math.Pi*i/points) }
+	var run, total float64
 	for i := range points {
-		direction := cmplx.Rect(1, 2*math.Pi*float64(i)/points)
-		if ground, _ := s.at(tip + direction*complex(ring*s.radius, 0)); ground {
-			opens, count = opens+direction, count+1
+		if ground, _ := s.at(tip + direction(float64(i))*complex(ring*s.radius, 0)); ground {
+			run, total = run+1, total+1
+		} else if run > 0 {
+			opens := direction(float64(i) - (run+1)/2)
+			if solid := s.solid(tip, opens); solid > best.solid && math.Abs(cmplx.Phase(opens/away)) < maxSlant {
+				best = notch{tip, opens, solid}
+			}
+			run = 0
 		}
 	}
-	return unit(opens), count > 0 && count <= maxOpening*points && cmplx.Abs(opens) > 0.5*count
+	return best, best.solid > 0 && total <= maxOpening*points
+}
+
+func (s *silhouette) solid(tip, opens complex128) (share float64) {
+	const points = 16
+	for i := range points {
+		if ground, _ := s.at(tip + opens*complex(ring*s.radius*float64(i+1)/points, 0)); ground {
+			share += 1.0 / points
+		}
+	}
+	return share
 }
 
 // pair picks the two notches that look most like the outer gaps. The thumb's gap
@@ -97,12 +118,12 @@ func (s *silhouette) pair(notches []notch) (left, right complex128, ok bool) {
 			apart, outward := cmplx.Abs(across)/s.radius, unit(across)*-1i
 			skew := math.Abs(cmplx.Phase((a.opens + b.opens) / outward))
 			height := real((middle-s.centre)/outward) / s.radius
-			if apart < minApart || apart > maxApart || skew > maxSkew || height < 0.6 || real(a.opens/b.opens) < -0.2 {
+			if apart < minApart || apart > maxApart || skew > maxSkew || height < 0.6 || real(a.opens/b.opens) < -0.6 {
 				continue
 			}
-			cost := skew + 0.5*math.Abs(math.Log(apart/usualApart))
+			cost := skew + 1.2*math.Abs(math.Log(apart/usualApart)) - a.solid - b.solid
 			for _, c := range notches {
-				if cmplx.Abs(c.tip-middle) < 0.27*cmplx.Abs(across) {
+				if c.solid > 0.5 && cmplx.Abs(c.tip-middle) < 0.27*cmplx.Abs(across) {
 					cost -= 0.4
 					break
 				}

@@ -12,7 +12,7 @@ import (
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
 	"keyprint/models"
-	"keyprint/models/palm/internal/crease"
+	"keyprint/models/internal/crease"
 )
 
 // shippedWhitening is written by the program in fit/.
@@ -91,7 +91,7 @@ func (w *workspace) wipe() {
 
 // candidates describes w.grey in every pose of the search.
 func (w *workspace) candidates(whitening vec.Affine) vec.Matrix {
-	w.field.Set(w.grey)
+	w.field.Set(w.grey, crease.Skin())
 	for i, grid := range crease.Search() {
 		w.field.Read(w.features.Row(i), grid)
 	}

@@ -7,7 +7,7 @@ import (
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
 	"keyprint/models"
-	"keyprint/models/palm/internal/crease"
+	"keyprint/models/internal/crease"
 )
 
 var (

@@ -21,6 +21,7 @@ var generators = map[string]func(identity, capture uint64) *image.Gray{
 	"finger": synth.Finger,
 	"iris":   synth.Eye,
 	"palm":   synth.Palm,
+	"vein":   synth.Vein,
 }
 
 // Traits returns the names of the traits that can be drawn, in order.

@@ -8,7 +8,7 @@ import (
 	"keyprint/internal/fit"
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
-	"keyprint/models/palm/internal/crease"
+	"keyprint/models/internal/crease"
 )
 
 const (
@@ -46,7 +46,7 @@ func (p *poser) show(img image.Image, symmetry int) {
 	for i := range grey.Data {
 		grey.Data[i] = plain.Data[i^flip]
 	}
-	p.field.Set(grey)
+	p.field.Set(grey, crease.Skin())
 }
 
 // draw reads count poses, spread about as widely as the search's.
