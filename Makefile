@@ -8,7 +8,7 @@ C_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror
 MODULE_FLAGS := $(C_FLAGS) -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
-.PHONY: all programs deps dist deb rpm arch install uninstall purge demo test test-vm bench train lint clean
+.PHONY: all papers programs deps dist deb rpm arch install uninstall purge demo test test-vm bench train lint clean
 
 all: programs bin/keyprint-reader bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
@@ -73,6 +73,10 @@ bench: all
 # Rebuilds every shipped network on a CPU. PYTHON may name an interpreter that has PyTorch and onnx.
 train: all
 	@PYTHON='$(PYTHON)' scripts/train.sh
+
+# ROWS is an expression, such as ROWS=vein, for the rows to measure again.
+papers: all
+	@$(GO) run ./internal/eval/papers -only '$(ROWS)'
 
 lint: | deps
 	@scripts/lint.sh
