@@ -14,7 +14,7 @@ const (
 	// stolenPairs bounds the mated pairs that are linked with their keys, at a millisecond or so each.
 	stolenPairs = 500
 	// searchPairs is how many mated pairs bring chance's D-sys well under 0.01.
-	// Only the locks of a protect.Search are cheap enough to draw again until there are as many.
+	// Only the locks of a protect.Search that is no Guide are cheap enough to draw again until there are as many.
 	searchPairs = 30_000
 )
 
@@ -39,6 +39,9 @@ func (r *run) linkUnknown(ctx context.Context, studies []*study, first locks) (*
 	}
 	add(first.pairs(0))
 	_, cheap := first[0][0].(protect.Search)
+	if _, blocks := first[0][0].(protect.Guide); blocks {
+		cheap = false
+	}
 	// A few subjects say little, however often their keys are drawn.
 	for round := 1; cheap && len(mated) < searchPairs && round < len(studies); round++ {
 		more, err := r.drawLocks(ctx, "", studies, round)
