@@ -37,11 +37,23 @@ type Code struct {
 
 var cache = struct {
 	sync.Mutex
-	codes map[[2]int]*Code
-}{codes: map[[2]int]*Code{}}
+	codes map[size]*Code
+}{codes: map[size]*Code{}}
 
 // New returns the strongest code of length n with at least k message bits.
-func New(n, k int) (*Code, error) {
+func New(n, k int) (*Code, error) { return build(size{n, k, false}) }
+
+// NewExact is New, less the message bits beyond k that it can shed: every one
+// makes a search harder. The result is a subcode of New's, for soft decoding.
+func NewExact(n, k int) (*Code, error) { return build(size{n, k, true}) }
+
+type size struct {
+	n, k  int
+	exact bool
+}
+
+func build(s size) (*Code, error) {
+	n, k := s.n, s.k
 	if n < MinLength || n > MaxLength {
 		return nil, fmt.Errorf("no BCH code of length %d: it must be from %d to %d", n, MinLength, MaxLength)
 	}
@@ -54,7 +66,7 @@ func New(n, k int) (*Code, error) {
 	}
 	cache.Lock()
 	defer cache.Unlock()
-	if c := cache.codes[[2]int{n, k}]; c != nil {
+	if c := cache.codes[s]; c != nil {
 		return c, nil
 	}
 	field, err := gf.New(bits.Len(uint(cyclic)))
@@ -63,11 +75,16 @@ func New(n, k int) (*Code, error) {
 	}
 	c := &Code{n: n, k: cyclic, cyclic: cyclic, field: field, generator: make([]uint64, words(n))}
 	c.strengthen(k)
+	// With its odd weight, x^spare + x + 1 leaves the parity bit in use.
+	if spare := c.k - k; s.exact && spare >= 2 {
+		c.k = k
+		multiply(c.generator, 1<<spare|0b11)
+	}
 	c.columns = sync.OnceValue(c.buildColumns)
 	if len(cache.codes) >= maxCached {
 		clear(cache.codes)
 	}
-	cache.codes[[2]int{n, k}] = c
+	cache.codes[s] = c
 	return c, nil
 }
 

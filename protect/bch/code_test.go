@@ -117,3 +117,17 @@ func BenchmarkDecode(b *testing.B) {
 		}
 	}
 }
+
+func TestAnExactCodeIsASubcode(t *testing.T) {
+	for _, n := range []int{640, 896, 1024} {
+		whole := mustNew(t, n, 64)
+		exact, err := NewExact(n, 64)
+		if err != nil || exact.K() != 64 && whole.K() != 65 {
+			t.Fatalf("%v (%v) stands for %v", exact, err, whole)
+		}
+		word := exact.Encode([]byte("12345678\x00")[:(exact.K()+7)/8])
+		if _, corrected, err := whole.Decode(word); err != nil || corrected != 0 {
+			t.Errorf("a word of %v is none of %v", exact, whole)
+		}
+	}
+}

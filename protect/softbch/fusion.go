@@ -10,6 +10,7 @@ import (
 
 	"keyprint/internal/vec"
 	"keyprint/protect"
+	"keyprint/protect/bch"
 	"keyprint/protect/internal/rotation"
 )
 
@@ -36,7 +37,7 @@ func Fuse(schemes []Scheme, templates [][]float32, messageBits int, rand io.Read
 		}
 		n += len(template)
 	}
-	code, err := newCode(n, messageBits)
+	code, err := newFusedCode(n, messageBits)
 	if err == nil {
 		message, err = hide(code, rand, helpers...)
 	}
@@ -44,6 +45,13 @@ func Fuse(schemes []Scheme, templates [][]float32, messageBits int, rand io.Read
 		return nil, nil, err
 	}
 	return slices.Concat(helpers...), message, nil
+}
+
+func newFusedCode(n, messageBits int) (*bch.Code, error) {
+	if _, err := newCode(n, messageBits); err != nil {
+		return nil, err
+	}
+	return bch.NewExact(n, messageBits)
 }
 
 // A Fused is parsed helper data that Fuse made. Its owner calls Wipe.
@@ -67,7 +75,7 @@ func ParseFused(helper []byte, parts int) (*Fused, error) {
 	if len(helpers) != parts || parts == 0 {
 		return nil, errors.New("the helper data is for another number of traits")
 	}
-	code, err := newCode(n, messageBits(helper))
+	code, err := newFusedCode(n, messageBits(helper))
 	if err != nil {
 		return nil, fmt.Errorf("the helper data is damaged: %w", err)
 	}
