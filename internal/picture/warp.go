@@ -50,15 +50,15 @@ func Warp(dst []float32, width, height int, img image.Image, to Affine) {
 	case *image.RGBA:
 		plane{img.Pix, img.Stride, bounds}.warpRGBA(red, green, blue, width, to)
 	default:
-		part := image.NewRGBA(to.reach(width, height).Intersect(bounds))
+		part := image.NewRGBA(to.Reach(width, height).Intersect(bounds))
 		defer clear(part.Pix)
 		draw.Draw(part, part.Rect, img, part.Rect.Min, draw.Src)
 		Warp(dst, width, height, part, to)
 	}
 }
 
-// reach holds every pixel that a crop reads.
-func (a Affine) reach(width, height int) image.Rectangle {
+// Reach holds every pixel that a crop reads.
+func (a Affine) Reach(width, height int) image.Rectangle {
 	var box image.Rectangle
 	w, h := float32(width), float32(height)
 	for _, corner := range []Point{{0, 0}, {w, 0}, {0, h}, {w, h}} {

@@ -1,3 +1,8 @@
 package pipeline
 
-var veinSystems = []system{}
+import (
+	"keyprint/models/vein"
+	"keyprint/protect/softbch"
+)
+
+var veinSystems = []system{{Vein, DefaultScheme, fixed(vein.Model{}), softbch.Scheme{}}}

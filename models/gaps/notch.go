@@ -123,8 +123,8 @@ func (s *silhouette) pair(notches []notch) (left, right complex128, ok bool) {
 			}
 			cost := skew + 1.2*math.Abs(math.Log(apart/usualApart)) - a.solid - b.solid
 			for _, c := range notches {
-				if c.solid > 0.5 && cmplx.Abs(c.tip-middle) < 0.27*cmplx.Abs(across) {
-					cost -= 0.4
+				if off := (c.tip - middle) / across; math.Abs(real(off)) < 0.15 && imag(off) < 0.06 && imag(off) > -0.3 {
+					cost -= 0.3
 					break
 				}
 			}

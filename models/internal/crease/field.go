@@ -21,7 +21,8 @@ const Side = 64
 const (
 	lineWays  = 8 // directions of dark lines
 	grainWays = 4 // directions of fine grain, dark or light
-	channels  = lineWays + grainWays
+	// Channels is how many features each point has.
+	Channels = lineWays + grainWays
 )
 
 // These and the filters' sizes were chosen on the two thirds of the Tongji and
@@ -98,7 +99,7 @@ func (p *plane) matrix() vec.Matrix { return vec.Matrix{Rows: Side, Cols: Side, 
 // value is ready for Set. It is as secret as the image: its owner wipes it.
 type Field struct {
 	// The extra pixel stays zero, and stands for all that is outside the image.
-	pixels [Side*Side + 1][channels]float32
+	pixels [Side*Side + 1][Channels]float32
 
 	light, energy, spare plane
 	answers              [lineWays]plane
@@ -197,6 +198,6 @@ func roughExp(x float32) float32 {
 // Read fills dst with the Features numbers that lie under grid.
 func (f *Field) Read(dst []float32, grid *Grid) {
 	for i, pixel := range grid {
-		*(*[channels]float32)(dst[i*channels:]) = f.pixels[pixel]
+		*(*[Channels]float32)(dst[i*Channels:]) = f.pixels[pixel]
 	}
 }

@@ -5,15 +5,18 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"keyprint/internal/vec"
 )
 
 const (
-	gridSide = 12 // points
+	// GridSide is how many points a grid has each way.
+	GridSide = 12
 	gridSpan = 44 // from the first point to the last, leaving room to shift
 )
 
 // Features is the length of a raw feature vector.
-const Features = gridSide * gridSide * channels
+const Features = GridSide * GridSide * Channels
 
 // A Pose is a way to lay the grid on a palm. The zero value is upright and central.
 type Pose struct {
@@ -25,7 +28,7 @@ type Pose struct {
 }
 
 // A Grid lists the pixels that a pose reads.
-type Grid [gridSide * gridSide]uint16
+type Grid [GridSide * GridSide]uint16
 
 // Grid lays the grid in pose p.
 func (p Pose) Grid() *Grid {
@@ -33,8 +36,8 @@ func (p Pose) Grid() *Grid {
 	sin, cos := math.Sincos(p.Turn)
 	sin, cos = sin*(1+p.Zoom), cos*(1+p.Zoom)
 	for i := range grid {
-		u := gridSpan * (float64(i%gridSide)/(gridSide-1) - 0.5)
-		v := gridSpan * (float64(i/gridSide)/(gridSide-1) - 0.5)
+		u := gridSpan * (float64(i%GridSide)/(GridSide-1) - 0.5)
+		v := gridSpan * (float64(i/GridSide)/(GridSide-1) - 0.5)
 		// The nudge keeps points off pixel borders, where processors with and
 		// without fused multiplication would round differently.
 		const centre = Side/2 + 1e-6
@@ -93,4 +96,17 @@ func Shifts(base Pose, spacing, radius float64) []Pose {
 		return cmp.Compare(int(math.Hypot(a.X, a.Y)), int(math.Hypot(b.X, b.Y)))
 	})
 	return poses
+}
+
+// Reflect returns a palm in one of the square's eight symmetries, for fitting.
+// 0 is as it came, and 1 is mirrored.
+func Reflect(palm vec.Matrix, symmetry int) vec.Matrix {
+	if symmetry&4 != 0 {
+		palm = palm.Transposed()
+	}
+	reflected, flip := vec.NewMatrix(Side, Side), (symmetry&1)*(Side-1)|(symmetry>>1&1)*(Side-1)*Side
+	for i := range reflected.Data {
+		reflected.Data[i] = palm.Data[i^flip]
+	}
+	return reflected
 }

@@ -33,20 +33,11 @@ type poser struct {
 	field crease.Field
 }
 
-// show examines img in one of the square's eight symmetries; 0 is as it came,
-// and 1 is mirrored.
+// show examines img in one of crease.Reflect's symmetries.
 func (p *poser) show(img image.Image, symmetry int) {
-	const side = crease.Side
-	plain, grey := vec.NewMatrix(side, side), vec.NewMatrix(side, side)
-	picture.Resize(plain, img)
-	if symmetry&4 != 0 {
-		plain = plain.Transposed()
-	}
-	flip := (symmetry&1)*(side-1) | (symmetry>>1&1)*(side-1)*side
-	for i := range grey.Data {
-		grey.Data[i] = plain.Data[i^flip]
-	}
-	p.field.Set(grey, crease.Skin())
+	grey := vec.NewMatrix(crease.Side, crease.Side)
+	picture.Resize(grey, img)
+	p.field.Set(crease.Reflect(grey, symmetry), crease.Skin())
 }
 
 // draw reads count poses, spread about as widely as the search's.

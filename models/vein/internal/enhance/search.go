@@ -1,0 +1,40 @@
+package enhance
+
+import (
+	"sync"
+
+	"keyprint/models/internal/crease"
+)
+
+// Style looks for dark lines of two widths.
+var Style = sync.OnceValue(func() *crease.Style {
+	return crease.NewStyle(crease.Wave{Across: 1, Along: 2.6, Length: 4.2}, crease.Wave{Across: 1.3, Along: 3, Length: 5.5}, false, 0.6, 1.7)
+})
+
+// Search returns the grids of the plausible poses, the central one first. The
+// finger gaps place a palm well, but move a little with the fingers' spread.
+var Search = sync.OnceValue(func() []*crease.Grid {
+	const turn, zoom, tilt = 0.06, 0.05, 0.04
+	var grids []*crease.Grid
+	for _, family := range []struct {
+		base            crease.Pose
+		spacing, radius float64
+	}{
+		{crease.Pose{}, 1.5, 6},
+		{crease.Pose{X: 0.75, Turn: turn}, 1.8, 5.5},
+		{crease.Pose{X: 0.75, Turn: -turn}, 1.8, 5.5},
+		{crease.Pose{Y: 0.75, Zoom: zoom}, 1.8, 5},
+		{crease.Pose{Y: 0.75, Zoom: -zoom}, 1.8, 5},
+		{crease.Pose{Zoom: 2 * zoom}, 2, 5},
+		{crease.Pose{Zoom: -2 * zoom}, 2, 5},
+		{crease.Pose{Stretch: tilt}, 2, 3.5},
+		{crease.Pose{Stretch: -tilt}, 2, 3.5},
+		{crease.Pose{Shear: tilt}, 2, 3.5},
+		{crease.Pose{Shear: -tilt}, 2, 3.5},
+	} {
+		for _, pose := range crease.Shifts(family.base, family.spacing, family.radius) {
+			grids = append(grids, pose.Grid())
+		}
+	}
+	return grids
+})
