@@ -17,10 +17,14 @@ import (
 const Rows, Cols = 64, 512
 
 const (
-	// Larger frames are shrunk to this many pixels, in which the iris's radius
-	// should be from minLimbus to maxLimbus.
+	// Larger frames are shrunk to workingArea pixels, and by closeUp more for an iris that fills them.
 	workingArea = 320 * 240
+	closeUp     = 1.8
 	minSide     = 96
+	// minEvidence is the least that a pupil's score, half a limbus's and half its roundness sum to in an eye.
+	minEvidence = 1.0
+	// maxEdgeWidth is the widest that a pupil's edge may be, in radii of the iris.
+	maxEdgeWidth = 0.15
 	// minVisible is the least share of the iris that must show.
 	minVisible = 0.15
 )
@@ -40,7 +44,6 @@ type Eye struct {
 	Pupil, Limbus Outline
 	// Box is where the iris is in the frame.
 	Box image.Rectangle
-	Dbg [4]float32
 }
 
 // Wipe erases the eye.
@@ -54,32 +57,37 @@ func (e *Eye) Wipe() {
 func Find(frame image.Image) (*Eye, error) {
 	bounds := frame.Bounds()
 	scale := max(1, math.Sqrt(float64(bounds.Dx())*float64(bounds.Dy())/workingArea))
-	width, height := int(float64(bounds.Dx())/scale+0.5), int(float64(bounds.Dy())/scale+0.5)
-	if min(width, height) < minSide {
+	if float64(min(bounds.Dx(), bounds.Dy())) < minSide*scale {
 		return nil, errSmall
 	}
 	if picture.Coloured(frame) {
 		return nil, models.ErrColour
 	}
-	s := newScene(frame, width, height)
+	s, near := newScene(frame, scale), newScene(frame, scale*closeUp)
 	defer s.wipe()
-	pupil, limbus, evidence := s.locate()
-	if evidence < minEvidence {
+	defer near.wipe()
+	pupil, limbus, evidence := s.locate(minLimbus)
+	if p, l, v := near.locate(minCloseLimbus); v > evidence+0.05 && l.Radius > minCloseLimbus+2 {
+		s, scale, pupil, limbus, evidence = near, scale*closeUp, p, l, v
+	}
+	if evidence < minEvidence/2 {
 		return nil, errNoEye
 	}
 	cover := s.findCover(pupil, limbus)
-	pupil, edgeWidth := s.tracePupil(pupil, cover.shows)
+	pupil = s.tracePupil(pupil, cover.shows)
 	limbus = s.traceLimbus(pupil, limbus, cover.shows)
+	roundness, edgeWidth := s.judgePupil(pupil)
+	if evidence+roundness/2 < minEvidence {
+		return nil, errNoEye
+	}
 	if edgeWidth > maxEdgeWidth*limbus.Radius {
 		return nil, errBlurred
 	}
 	e := &Eye{Strip: vec.NewMatrix(Rows, Cols), Mask: vec.NewMatrix(Rows, Cols)}
-	visible := cover.unwrap(e, pupil, limbus)
-	if visible < minVisible {
+	if cover.unwrap(e, pupil, limbus) < minVisible {
 		e.Wipe()
 		return nil, errHidden
 	}
-	e.Dbg = [4]float32{evidence, edgeWidth / limbus.Radius, visible}
 	e.Pupil, e.Limbus = pupil.scaled(float32(scale)), limbus.scaled(float32(scale))
 	l := e.Limbus
 	e.Box = image.Rect(int(l.X-l.Radius), int(l.Y-l.Radius), int(l.X+l.Radius), int(l.Y+l.Radius)).Add(bounds.Min).Intersect(bounds)

@@ -10,12 +10,11 @@ import (
 
 const (
 	// The radii that are searched, in working pixels.
-	minPupil, maxPupil   = 7, 52
-	minLimbus, maxLimbus = 30, 100
+	minPupil, maxPupil   = 8, 48
+	minLimbus, maxLimbus = 30, 84
+	minCloseLimbus       = 38
 	// guesses is how many dark discs are looked at closely.
 	guesses = 8
-	// minEvidence is the least sum of a pupil's and a limbus's scores that counts as an eye.
-	minEvidence = 0.0
 )
 
 type guess struct {
@@ -25,8 +24,8 @@ type guess struct {
 
 func byScore(a, b guess) int { return cmp.Compare(b.score, a.score) }
 
-// locate returns the circles that look most like a pupil within an iris.
-func (s *scene) locate() (pupil, limbus Outline, evidence float32) {
+// locate returns the circles that look most like a pupil within an iris of at least that radius.
+func (s *scene) locate(least float32) (pupil, limbus Outline, evidence float32) {
 	around := directions(32)
 	discs := s.darkDiscs()
 	for i, g := range discs {
@@ -34,7 +33,7 @@ func (s *scene) locate() (pupil, limbus Outline, evidence float32) {
 	}
 	slices.SortFunc(discs, byScore)
 	for _, g := range discs[:min(3, len(discs))] {
-		if outer := s.findLimbus(g.Outline); g.score+outer.score/2 > evidence {
+		if outer := s.findLimbus(g.Outline, least); g.score+outer.score/2 > evidence {
 			pupil, limbus, evidence = g.Outline, outer.Outline, g.score+outer.score/2
 		}
 	}
@@ -51,6 +50,8 @@ func (s *scene) darkDiscs() []guess {
 			small.Data[y*cols+x] = (upper[2*x] + upper[2*x+1] + lower[2*x] + lower[2*x+1]) / 4
 		}
 	}
+	s.filter.Blur(votes, small, picture.Gaussian(1.5))
+	s.black = slices.Min(votes.Data)
 	type edge struct{ x, y, dx, dy, weight, tone float32 }
 	edges := make([]edge, 0, rows*cols)
 	defer clear(edges[:cap(edges)])
@@ -65,8 +66,8 @@ func (s *scene) darkDiscs() []guess {
 		}
 	}
 	var found []guess
-	blur := picture.Gaussian(1.1)
-	for r := float32(minPupil+1) / 2; r < maxPupil/2; r = max(r+1, r*1.12) {
+	blur, around := picture.Gaussian(1.1), directions(24)
+	for r := float32(minPupil) / 2; r < maxPupil/2; r = max(r+1, r*1.12) {
 		clear(votes.Data)
 		for _, e := range edges {
 			x, y := int(e.x-r*e.dx), int(e.y-r*e.dy)
@@ -78,7 +79,7 @@ func (s *scene) darkDiscs() []guess {
 		for range 3 {
 			x, y := takePeak(votes, int(r))
 			o := Outline{X: 2*float32(x) + 0.5, Y: 2*float32(y) + 0.5, Radius: 2 * r}
-			found = append(found, guess{o, s.pupilScore(o, directions(24))})
+			found = append(found, guess{o, s.pupilScore(o, around)})
 		}
 	}
 	slices.SortFunc(found, byScore)
@@ -113,28 +114,38 @@ func (s *scene) pupilScore(o Outline, around []direction) float32 {
 	if o.Radius < minPupil || o.Radius > maxPupil {
 		return -1
 	}
-	var sum float32
+	var sum, rim float32
 	core := read(s.tone, o.X, o.Y)
 	for _, d := range around {
 		along := func(r float32) float32 { return read(s.tone, o.X+r*d.cos, o.Y+r*d.sin) }
 		deep, inner, outer := along(0.4*o.Radius), along(o.Radius-2.5), along(o.Radius+2)
 		sum += saturate(outer-inner-0.5*abs(inner-deep)-0.25*abs(deep-core), 0.25)
+		rim += inner
 	}
-	return sum / float32(len(around))
+	// Little in a frame is darker than a pupil, unless this disc is the iris around one.
+	pale := clamp(rim/float32(len(around))-s.black-0.3, 0, 0.3)
+	return sum/float32(len(around)) - 0.5*pale
 }
 
 // findLimbus looks to each side of a pupil, where lids seldom reach.
-func (s *scene) findLimbus(pupil Outline) guess {
+func (s *scene) findLimbus(pupil Outline, least float32) guess {
 	sides := slices.DeleteFunc(directions(64), func(d direction) bool { return d.sin < -0.4 || d.sin > 0.78 })
-	low, high := max(minLimbus, 1.25*pupil.Radius+4), min(maxLimbus, 6*pupil.Radius)
+	low, high := max(least, 1.25*pupil.Radius+4), min(maxLimbus, 6*pupil.Radius)
+	ruff := make([]float32, len(sides))
+	defer clear(ruff)
+	for i, d := range sides {
+		ruff[i] = read(s.tone, pupil.X+(pupil.Radius+7)*d.cos, pupil.Y+(pupil.Radius+7)*d.sin)
+	}
 	score := func(o Outline) float32 {
 		if o.Radius < low || o.Radius > high {
 			return -1
 		}
 		var sums [2]float32
-		for _, d := range sides {
+		for i, d := range sides {
 			x, y := o.at(d)
-			sums[int(d.cos+1)&1] += saturate(read(s.tone, x+3*d.cos, y+3*d.sin)-read(s.tone, x-3*d.cos, y-3*d.sin), 0.18)
+			inner, outer := read(s.tone, x-3*d.cos, y-3*d.sin), read(s.tone, x+3*d.cos, y+3*d.sin)
+			// An edge whose inner side is much paler than the iris lies beyond the limbus.
+			sums[int(d.cos+1)&1] += saturate(outer-inner-0.5*clamp(inner-ruff[i]-0.25, 0, 1), 0.18)
 		}
 		// A pupil is seldom a tenth of the iris's radius from its centre.
 		dx, dy := (o.X-pupil.X)/o.Radius, (o.Y-pupil.Y)/o.Radius

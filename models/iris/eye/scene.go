@@ -20,8 +20,10 @@ type scene struct {
 	grey vec.Matrix
 	// glint is 1 on reflections, and tone is the logarithm of grey with them filled in, a little blurred.
 	glint, tone vec.Matrix
-	filter      picture.Filter
-	planes      []vec.Matrix
+	// black is the tone of the darkest patch.
+	black  float32
+	filter picture.Filter
+	planes []vec.Matrix
 }
 
 func (s *scene) plane(rows, cols int) vec.Matrix {
@@ -36,7 +38,8 @@ func (s *scene) wipe() {
 	s.filter.Wipe()
 }
 
-func newScene(frame image.Image, width, height int) *scene {
+func newScene(frame image.Image, scale float64) *scene {
+	width, height := int(float64(frame.Bounds().Dx())/scale+0.5), int(float64(frame.Bounds().Dy())/scale+0.5)
 	s := new(scene)
 	s.grey, s.glint, s.tone = s.plane(height, width), s.plane(height, width), s.plane(height, width)
 	picture.Resize(s.grey, frame)

@@ -2,9 +2,6 @@ package eye
 
 import "slices"
 
-// maxEdgeWidth is the widest that a pupil's edge may be, as a share of the iris's radius.
-const maxEdgeWidth = 1
-
 // edge returns how far outside the outline, within reach, the tone rises most across twice span pixels, and by how much.
 func (s *scene) edge(o Outline, d direction, reach int, span float32) (offset, rise float32) {
 	x, y := o.at(d)
@@ -23,8 +20,8 @@ func (s *scene) edge(o Outline, d direction, reach int, span float32) (offset, r
 	return offset + (after-before)/(2*(2*rise-before-after)), rise
 }
 
-// tracePupil fits the pupil's edge to a fraction of a pixel, and returns how many pixels wide that edge is.
-func (s *scene) tracePupil(o Outline, shows func(x, y float32) bool) (Outline, float32) {
+// tracePupil fits the pupil's edge to a fraction of a pixel.
+func (s *scene) tracePupil(o Outline, shows func(x, y float32) bool) Outline {
 	around := directions(64)
 	seen := make([]sighting, len(around))
 	for range 2 {
@@ -38,18 +35,27 @@ func (s *scene) tracePupil(o Outline, shows func(x, y float32) bool) (Outline, f
 		}
 		o = o.fitted(seen, 1.2, Outline{X: o.X, Y: o.Y, Radius: o.Radius}, [5]float64{0.1, 0.1, 0.1, 3, 3})
 	}
+	return o
+}
+
+// judgePupil returns the share of the pupil's lower edge that lies on its outline, and how many pixels wide that edge is.
+func (s *scene) judgePupil(o Outline) (roundness, width float32) {
 	var widths []float32
+	var lit float32
+	around := slices.DeleteFunc(directions(64), func(d direction) bool { return d.sin < -0.25 })
 	for _, d := range around {
-		if _, steep := s.edge(o, d, 2, 1); steep > 0 {
-			x, y := o.at(d)
+		x, y := o.at(d)
+		if read(s.glint, x, y)+read(s.glint, x-2*d.cos, y-2*d.sin) > 0 {
+			lit++
+		} else if offset, steep := s.edge(o, d, 4, 1); steep > 0 && abs(offset) < 0.6+o.Radius/50 {
 			widths = append(widths, 2*(read(s.tone, x+7*d.cos, y+7*d.sin)-read(s.tone, x-7*d.cos, y-7*d.sin))/steep)
 		}
 	}
-	if len(widths) == 0 {
-		return o, maxLimbus
+	if len(widths) > 0 {
+		width = median(widths)
 	}
-	slices.Sort(widths)
-	return o, widths[len(widths)/2]
+	// A ring of reflections can hide most of the edge, and is itself a sign of an eye.
+	return (float32(len(widths)) + 0.8*lit) / float32(len(around)), width
 }
 
 // traceLimbus fits the iris's outer edge. Lids hide its top and bottom, so its height leans on the pupil's.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"slices"
 
 	"keyprint/internal/fit"
@@ -10,10 +11,10 @@ import (
 )
 
 const (
-	dimensions = 768
-	shrink     = 0.15
+	dimensions = 1024
+	shrink     = 0.2
 	// stride is the turn between readings, in steps.
-	stride = 7
+	stride = 3
 )
 
 // fitWhitening has few eyes to learn from, so it turns and mirrors each pattern
@@ -31,6 +32,12 @@ func fitWhitening(sets []set) (vec.Affine, error) {
 			}
 			field := texture.Describe(e)
 			texture.Read(shown, field.Shown, 0)
+			// Outer rings are hidden more often, and that must count only once.
+			for ring := range texture.Rings {
+				shares, row := field.Shown.Row(ring), field.Contrast.Row(ring)
+				gain := 1 / math.Sqrt(float64(vec.Dot(shares, shares))/texture.Steps+0.05)
+				vec.AddScaled(row, float32(gain-1), row)
+			}
 			for turn := 0; turn < texture.Steps; turn += stride {
 				for ring := range texture.Rings {
 					slices.Reverse(field.Contrast.Row(ring))
