@@ -1,6 +1,5 @@
-// Package region is what the Gabor and HOG models share: the palm's square, the
-// grid on which they read it in several poses, and the mean of an enrolment's
-// samples. It describes no skin itself.
+// Package region is what the Gabor and HOG models share: the palm's square, and the
+// grid on which they read it in several poses. It describes no skin itself.
 package region
 
 import (
@@ -8,9 +7,9 @@ import (
 
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
-	"keyprint/models"
 	"keyprint/models/gaps"
 	"keyprint/models/palm"
+	"keyprint/models/vein"
 )
 
 // Side is the square's, in pixels.
@@ -30,19 +29,22 @@ func (v View) String() string { return [...]string{"palm", "hand", "vein"}[v] }
 
 // Cut returns the palm's square in grey levels, which the caller wipes, or a *models.Hint.
 func (v View) Cut(frame image.Image) (vec.Matrix, error) {
-	if v == Veins && picture.Coloured(frame) {
-		return vec.Matrix{}, models.ErrColour
-	}
 	if v != Cropped {
-		crop, err := gaps.Crop(frame, Side)
+		cut := gaps.Crop
+		if v == Veins {
+			cut = vein.Crop // which has its own checks
+		}
+		crop, err := cut(frame, Side)
 		if err != nil {
 			return vec.Matrix{}, err
 		}
 		defer clear(crop.Pix)
 		frame = crop
 	}
-	if err := palm.Check(frame); err != nil {
-		return vec.Matrix{}, err
+	if v != Veins {
+		if err := palm.Check(frame); err != nil {
+			return vec.Matrix{}, err
+		}
 	}
 	grey := vec.NewMatrix(Side, Side)
 	picture.Resize(grey, frame)

@@ -2,10 +2,7 @@ package trial
 
 import (
 	"fmt"
-	"image"
 	"os"
-
-	"keyprint/internal/vec"
 )
 
 // Main runs the step that the command line names, on the folder that follows it.
@@ -19,22 +16,6 @@ func Main(usage string, steps map[string]func(data string) error) {
 		fmt.Fprintln(os.Stderr, "fit:", err)
 		os.Exit(2)
 	}
-}
-
-// Average sets mean to that of the palms' features, in every pose.
-func Average(mean []float32, features func(image.Image) (vec.Matrix, error), palms []Palm) error {
-	for _, p := range palms {
-		for _, img := range []image.Image{p.Enrol[0], p.Probe[0]} {
-			poses, err := features(img)
-			if err != nil {
-				return fmt.Errorf("person %d: %w", p.Person, err)
-			}
-			for i := range poses.Rows {
-				vec.AddScaled(mean, 1/float32(2*len(palms)*poses.Rows), poses.Row(i))
-			}
-		}
-	}
-	return nil
 }
 
 // Sets holds the palms that tails are fitted on.

@@ -1,0 +1,5 @@
+package gabor
+
+import "keyprint/models"
+
+var tails = map[string]models.Tail{}
