@@ -15,7 +15,7 @@ const (
 	// maxSlant is how far, in radians, a gap may point from straight away from the centre.
 	maxSlant = 0.9
 	// The outer gaps lie about this far apart.
-	minApart, usualApart, maxApart = 0.75, 1.2, 2.0
+	minApart, usualApart, maxApart = 0.75, 1.2, 1.7
 	// maxSkew is how far, in radians, they may together lean from the fingers' direction.
 	maxSkew = 0.55
 )
@@ -123,7 +123,7 @@ func (s *silhouette) pair(notches []notch) (left, right complex128, ok bool) {
 			}
 			cost := skew + 1.2*math.Abs(math.Log(apart/usualApart)) - a.solid - b.solid
 			for _, c := range notches {
-				if off := (c.tip - middle) / across; math.Abs(real(off)) < 0.15 && imag(off) < 0.06 && imag(off) > -0.3 {
+				if off := (c.tip - middle) / across; math.Abs(real(off)) < 0.15 && imag(off) < 0.06 && imag(off) > -0.22 {
 					cost -= 0.3
 					break
 				}
