@@ -62,15 +62,15 @@ func histograms(grey vec.Matrix, blur float64) vec.Matrix {
 		vec.MulT(half, window(), vec.Matrix{Rows: side, Cols: side, Data: votes.Row(bin)})
 		vec.MulT(vec.Matrix{Rows: region.Points, Cols: region.Points, Data: out.Row(bin)}, window(), half)
 	}
-	localise(out, &filter)
 	return out
 }
 
 // localise keeps how each window differs from its neighbourhood. The lie of the
 // lines over a wider area is much the same in everyone, and differs by sensor.
-func localise(histograms vec.Matrix, filter *picture.Filter) {
+func localise(histograms vec.Matrix) {
+	var filter picture.Filter
 	wide := vec.NewMatrix(region.Points, region.Points)
-	defer clear(wide.Data)
+	defer func() { filter.Wipe(); clear(wide.Data) }()
 	for bin := range bins {
 		vec.AddScaled(wide.Data, 1, histograms.Row(bin))
 	}

@@ -72,6 +72,7 @@ func (m Model) Extract(frame image.Image) (*models.Sample, error) {
 	}
 	votes, shifts := histograms(grey, blur), region.Poses(reach)
 	defer clear(votes.Data)
+	localise(votes)
 	features := vec.NewMatrix(len(shifts), length)
 	for i, pose := range shifts {
 		readBlocks(features.Row(i), votes, pose)
