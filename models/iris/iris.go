@@ -6,6 +6,7 @@ import (
 	_ "embed" // for the whitening
 	"fmt"
 	"image"
+	"math"
 	"sync"
 
 	"keyprint/internal/vec"
@@ -16,6 +17,10 @@ import (
 
 // The search turns the iris by each step up to fineTurn either way, and by every other one up to widestTurn.
 const fineTurn, widestTurn = 10, 34
+
+// emphasis is the logarithm of how much more a candidate's coarsest component
+// weighs than its finest, which noise spoils first. A template is white again.
+const emphasis = 1.5
 
 // shippedWhitening is written by the program in fit/.
 //
@@ -77,8 +82,19 @@ func (m *model) Extract(frame image.Image) (*models.Sample, error) {
 	}
 	candidates := vec.NewMatrix(len(turns), whitening.Weights.Rows)
 	whitening.Apply(candidates, features)
-	for i := range candidates.Rows {
-		vec.Normalize(candidates.Row(i))
-	}
+	emphasise(candidates, emphasis)
 	return &models.Sample{Candidates: candidates, Box: e.Box}, nil
+}
+
+// emphasise tilts each row towards its first values, and gives it unit length.
+func emphasise(m vec.Matrix, by float64) {
+	step := float32(math.Exp(-by / float64(m.Cols)))
+	for i := range m.Rows {
+		row, weight := m.Row(i), float32(1)
+		for j := range row {
+			row[j] *= weight
+			weight *= step
+		}
+		vec.Normalize(row)
+	}
 }

@@ -5,4 +5,4 @@ package iris
 import "keyprint/models"
 
 // tail was fitted on half the people of the two MMU sets, and has a margin.
-var tail = models.Tail{Score: 0.241, Scale: 0.0134}
+var tail = models.Tail{Score: 0.261, Scale: 0.0157}

@@ -70,7 +70,7 @@ func Find(frame image.Image) (*Eye, error) {
 	if p, l, v := near.locate(minCloseLimbus); v > evidence+0.05 && l.Radius > minCloseLimbus+2 {
 		s, scale, pupil, limbus, evidence = near, scale*closeUp, p, l, v
 	}
-	if evidence < minEvidence/2 {
+	if evidence+0.5 < minEvidence {
 		return nil, errNoEye
 	}
 	cover := s.findCover(pupil, limbus)

@@ -19,7 +19,7 @@ import (
 )
 
 // margin is added to the fitted threshold, for people and sensors unlike these.
-const margin = 0.02
+const margin = 0.01
 
 func main() {
 	log.SetFlags(0)
