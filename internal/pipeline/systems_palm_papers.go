@@ -1,3 +1,38 @@
 package pipeline
 
-var palmPaperSystems = []system{}
+import (
+	"keyprint/models"
+	"keyprint/models/gabor"
+	"keyprint/models/hog"
+	"keyprint/protect/chaos"
+	"keyprint/protect/lsh"
+	"keyprint/sensors"
+)
+
+var palmPaperSystems = []system{
+	gaborLSH("gabor-lsh", gabor.Normal),
+	gaborLSH("gabor-lsh/lognormal", gabor.Lognormal),
+	gaborLSH("gabor-lsh/exponential", gabor.Exponential),
+	{Palm, "chaos-hog", func(_ *Library, sensor sensors.Info) (models.Extractor, error) {
+		return hog.Palm(sensor.Cropped), nil
+	}, chaosScheme(1, false)},
+	{Vein, "chaos-hog", fixed(hog.Vein()), chaosScheme(1, false)},
+	chaosPair("chaos-hog", false),
+	chaosPair("chaos-hog/product", true),
+}
+
+func gaborLSH(name string, remap gabor.Remap) system {
+	return system{Palm, name, func(_ *Library, sensor sensors.Info) (models.Extractor, error) {
+		return gabor.Model{Remap: remap, Whole: !sensor.Cropped}, nil
+	}, lsh.Scheme{}}
+}
+
+func chaosPair(name string, product bool) system {
+	return system{sensors.Join([]string{Palm, Vein}), name, func(_ *Library, sensor sensors.Info) (models.Extractor, error) {
+		return hog.Pair{Palm: hog.Palm(sensor.Cropped), Product: product}, nil
+	}, chaosScheme(2, product)}
+}
+
+func chaosScheme(parts int, product bool) chaos.Scheme {
+	return chaos.Scheme{Codebook: hog.Codebook, Rates: &chaos.Tuned, Blocks: hog.Blocks, Parts: parts, Product: product}
+}

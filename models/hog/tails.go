@@ -6,11 +6,11 @@ import "keyprint/models"
 
 // tails has each version's, from the set whose strangers score highest.
 var tails = map[string]models.Tail{
-	"hog-hand-1":              {Score: 0.58, Scale: 0.0153},
-	"hog-hand-vein-product-1": {Score: 0.58, Scale: 0.0153},
-	"hog-hand-vein-sum-1":     {Score: 0.58, Scale: 0.0153},
-	"hog-palm-1":              {Score: 0.58, Scale: 0.0153},
-	"hog-palm-vein-product-1": {Score: 0.58, Scale: 0.0153},
-	"hog-palm-vein-sum-1":     {Score: 0.58, Scale: 0.0153},
-	"hog-vein-1":              {Score: 0.531, Scale: 0.0149},
+	"hog-hand-1":              {Score: 0.487, Scale: 0.0112},
+	"hog-hand-vein-product-1": {Score: 0.487, Scale: 0.0112},
+	"hog-hand-vein-sum-1":     {Score: 0.487, Scale: 0.0112},
+	"hog-palm-1":              {Score: 0.487, Scale: 0.0112},
+	"hog-palm-vein-product-1": {Score: 0.487, Scale: 0.0112},
+	"hog-palm-vein-sum-1":     {Score: 0.487, Scale: 0.0112},
+	"hog-vein-1":              {Score: 0.473, Scale: 0.0111},
 }
