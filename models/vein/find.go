@@ -18,12 +18,12 @@ var (
 	errBlurred   = &models.Hint{Code: "blurred", Text: "the image is blurred: hold still, a little further away"}
 )
 
-// The limits leave a wide margin around what the PolyU frames span, which is
+// The limits leave a wide margin around what 160 PolyU frames span, which is
 // given beside each, because other sensors differ.
 const (
 	maxGlare     = 0.3
-	minCoarse    = 0.01
-	minSharpness = 0.01
+	minCoarse    = 0.15 // 0.36 and up
+	minSharpness = 1.0  // fine over coarse: 1.6 and up
 )
 
 // find returns a frame's enhanced palm, which the caller wipes, and where it lies.

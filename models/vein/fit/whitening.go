@@ -15,15 +15,14 @@ import (
 )
 
 const (
-	dimensions = 768
+	dimensions = 1024
 	// The hands are far from the identities that tests and the demo use.
-	firstHand, hands  = 1_000_000, 500
+	firstHand, hands  = 1_000_000, 1800
 	symmetries, draws = 8, 5
 	// Which way veins run over a wide area is anatomy that real hands share. So
 	// cosines across the grid, up to this order, are drowned in noise and passed over.
 	orders  = 6
 	drowned = orders * (orders + 1) / 2 * crease.Channels
-	skipped = drowned
 )
 
 func fitWhitening(path string) error {
@@ -40,7 +39,7 @@ func fitWhitening(path string) error {
 		for symmetry := range symmetries {
 			field.Set(crease.Reflect(veins, symmetry), enhance.Style())
 			for range draws {
-				field.Read(features, crease.Pose{X: 3 * n(), Y: 3 * n(), Turn: 0.07 * n(), Zoom: 0.04 * n()}.Grid())
+				field.Read(features, enhance.Grid(crease.Pose{X: 3 * n(), Y: 3 * n(), Turn: 0.07 * n(), Zoom: 0.04 * n()}))
 				for wave := range waves.Rows {
 					vec.AddScaled(features, float32(0.1*n()), waves.Row(wave))
 				}
@@ -48,7 +47,7 @@ func fitWhitening(path string) error {
 			}
 		}
 	}
-	whitening, err := fit.Whiten(population, skipped, dimensions)
+	whitening, err := fit.Whiten(population, drowned, dimensions)
 	if err != nil {
 		return err
 	}

@@ -23,9 +23,9 @@ const (
 	// Skin is at least this share of the median level.
 	skinShare = 0.65
 	edgeBlur  = 1.5
+	// What outlasts this blur is shading.
+	shadeBlur = 2.5
 )
-
-var ShadeBlur = 2.0
 
 // Cut returns the square that to maps from crease.Side pixels, with a margin, in grey levels.
 func Cut(frame image.Image, to picture.Affine) vec.Matrix {
@@ -59,9 +59,9 @@ func Veins(cut vec.Matrix) vec.Matrix {
 	for i, share := range skin.Data {
 		skin.Data[i] = max(4*share-3, 0)
 	}
-	blur := picture.Gaussian(ShadeBlur)
+	blur := picture.Gaussian(shadeBlur)
 	filter.Blur(cover, skin, blur)
-	// One round takes away slopes of light, and the next its curves.
+	// One round takes away slopes of light, and the later ones its curves.
 	for range 3 {
 		for i, share := range skin.Data {
 			shade.Data[i] = share * detail.Data[i]

@@ -6,10 +6,16 @@ import (
 	"keyprint/models/internal/crease"
 )
 
-// Style looks for dark lines of two widths.
+// Style looks for dark lines of two widths. They were chosen on the first half of the PolyU palms.
 var Style = sync.OnceValue(func() *crease.Style {
-	return crease.NewStyle(crease.Wave{Across: 1, Along: 2.6, Length: 4.2}, crease.Wave{Across: 1.3, Along: 3, Length: 5.5}, false, 0.6, 1.7)
+	return crease.NewStyle(crease.Wave{Across: 1.33, Along: 3.5, Length: 5.6}, crease.Wave{Across: 1.8, Along: 4.1, Length: 7.5}, false, 0.4, 1.6)
 })
+
+// Grid lays the grid in a pose, and a little wider than on creases.
+func Grid(pose crease.Pose) *crease.Grid {
+	pose.Zoom += 0.1
+	return pose.Grid()
+}
 
 // Search returns the grids of the plausible poses, the central one first. The
 // finger gaps place a palm well, but move a little with the fingers' spread.
@@ -33,7 +39,7 @@ var Search = sync.OnceValue(func() []*crease.Grid {
 		{crease.Pose{Shear: -tilt}, 2, 3.5},
 	} {
 		for _, pose := range crease.Shifts(family.base, family.spacing, family.radius) {
-			grids = append(grids, pose.Grid())
+			grids = append(grids, Grid(pose))
 		}
 	}
 	return grids
