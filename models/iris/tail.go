@@ -4,5 +4,5 @@ package iris
 
 import "keyprint/models"
 
-// tail was fitted on half the people of the two MMU sets, and has a margin.
-var tail = models.Tail{Score: 0.261, Scale: 0.0157}
+// tail is the highest of those fitted to each half of the two MMU sets.
+var tail = models.Tail{Score: 0.287, Scale: 0.0193}

@@ -77,9 +77,9 @@ func (c *cover) findLid(pupil Outline, sign float32) lid {
 			if u*u+v*v > 0.85 || hypot(x-pupil.X, y-pupil.Y) < pupil.Radius+3.5 {
 				continue
 			}
-			// The lids shade the iris, or the cheek lights it, by up to shading.
+			// The upper lid shades the iris, so its foot is often the lightest part.
 			off := read(c.tone, x, y) - c.level - c.tilt*u
-			off = abs(off - clamp(off, -shading, shading/2))
+			off = abs(off - clamp(off, -shading, shading*(1+sign/2)))
 			down, across := abs(read(c.tone, x, y+2)-read(c.tone, x, y-2)), abs(read(c.tone, x+1, y)-read(c.tone, x-1, y))
 			hidden += clamp((off+across-0.15)/0.15, -0.6, 1)
 			gain.Row(col)[row] = hidden + edgeWorth*(saturate(down, 0.15)-0.35)

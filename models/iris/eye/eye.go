@@ -22,7 +22,8 @@ const (
 	closeUp     = 1.8
 	minSide     = 96
 	// minEvidence is the least that a pupil's score, half a limbus's and half its roundness sum to in an eye.
-	minEvidence = 1.0
+	// Open eyes of the MMU sets reach 1.09, and few other pictures pass 1.
+	minEvidence = 1.05
 	// maxEdgeWidth is the widest that a pupil's edge may be, in radii of the iris.
 	maxEdgeWidth = 0.15
 	// minVisible is the least share of the iris that must show.

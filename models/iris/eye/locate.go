@@ -131,26 +131,23 @@ func (s *scene) pupilScore(o Outline, around []direction) float32 {
 func (s *scene) findLimbus(pupil Outline, least float32) guess {
 	sides := slices.DeleteFunc(directions(64), func(d direction) bool { return d.sin < -0.4 || d.sin > 0.78 })
 	low, high := max(least, 1.25*pupil.Radius+4), min(maxLimbus, 6*pupil.Radius)
-	ruff := make([]float32, len(sides))
-	defer clear(ruff)
-	for i, d := range sides {
-		ruff[i] = read(s.tone, pupil.X+(pupil.Radius+7)*d.cos, pupil.Y+(pupil.Radius+7)*d.sin)
-	}
 	score := func(o Outline) float32 {
 		if o.Radius < low || o.Radius > high {
 			return -1
 		}
 		var sums [2]float32
-		for i, d := range sides {
+		for _, d := range sides {
 			x, y := o.at(d)
 			inner, outer := read(s.tone, x-3*d.cos, y-3*d.sin), read(s.tone, x+3*d.cos, y+3*d.sin)
+			within := 0.62*pupil.Radius + 0.38*o.Radius
+			stroma := read(s.tone, pupil.X+within*d.cos, pupil.Y+within*d.sin)
 			// An edge whose inner side is much paler than the iris lies beyond the limbus.
-			sums[int(d.cos+1)&1] += saturate(outer-inner-0.5*clamp(inner-ruff[i]-0.25, 0, 1), 0.18)
+			sums[int(d.cos+1)&1] += saturate(outer-inner-0.5*clamp(inner-stroma-0.3, 0, 1), 0.18)
 		}
 		// A pupil is seldom a tenth of the iris's radius from its centre.
 		dx, dy := (o.X-pupil.X)/o.Radius, (o.Y-pupil.Y)/o.Radius
 		// The pupil's own halo, and the ruff around it, make rings too.
-		narrow := clamp(pupil.Radius/o.Radius-0.55, 0, 1) + clamp(0.6-o.Radius/75, 0, 1)/2
+		narrow := clamp(pupil.Radius/o.Radius-0.5, 0, 1) + clamp(0.6-o.Radius/75, 0, 1)
 		return (sums[0]+sums[1]-0.3*abs(sums[0]-sums[1]))/float32(len(sides)) - 3*dx*dx - 6*dy*dy - narrow
 	}
 	best := guess{score: -1}
