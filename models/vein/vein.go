@@ -24,14 +24,14 @@ var packedWhitening []byte
 var shippedWhitening = sync.OnceValues(func() (vec.Affine, error) { return vec.UnpackAffine(packedWhitening) })
 
 // samePalm is the cosine from which two samples of an enrolment count as one palm.
-const samePalm = 0.27
+const samePalm = 0.3
 
 // Model implements models.Model. It loads nothing until the first hand.
 type Model struct{}
 
 // Card implements models.Model.
 func (Model) Card() models.Card {
-	return models.Card{Version: "vein-1", MessageBits: 64, MinSamples: 3, Samples: 5, Tail: tail}
+	return models.Card{Version: "vein-1", MessageBits: 50, MinSamples: 3, Samples: 5, Tail: tail}
 }
 
 // Extract implements models.Model.
