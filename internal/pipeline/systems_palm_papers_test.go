@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"image"
+	"os"
 	"testing"
 
 	"keyprint/internal/synth"
@@ -68,6 +69,28 @@ func TestPalmPapersAreCalibratedAndGiveHints(t *testing.T) {
 					t.Errorf("%s gave no hint, but %v", model.Card().Version, err)
 				}
 			}
+		}
+	}
+}
+
+// The files hold helper data that a release made of one synthetic sample.
+func TestPalmPapersReadTheirFrozenRecords(t *testing.T) {
+	for _, s := range palmPaperSystems {
+		model, _ := s.model(nil, sensors.Info{Cropped: true})
+		sample, err := model.Extract(paperFrame(s.trait, 1, 1).Image)
+		if err != nil {
+			t.Fatal(err)
+		}
+		helper, err := os.ReadFile("testdata/" + model.Card().Version + ".helper")
+		if err != nil {
+			t.Fatal(err)
+		}
+		lock, err := s.protection.Parse(helper)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if score := lock.Score(sample.Candidates, nil); score < 0.95 {
+			t.Errorf("%s has moved: its own sample scores %.3f", model.Card().Version, score)
 		}
 	}
 }

@@ -6,11 +6,11 @@ import "keyprint/models"
 
 // tails has each version's, from the set whose strangers score highest.
 var tails = map[string]models.Tail{
-	"hog-hand-1":              {Score: 0.487, Scale: 0.0112},
-	"hog-hand-vein-product-1": {Score: 0.487, Scale: 0.0112},
-	"hog-hand-vein-sum-1":     {Score: 0.487, Scale: 0.0112},
-	"hog-palm-1":              {Score: 0.487, Scale: 0.0112},
-	"hog-palm-vein-product-1": {Score: 0.487, Scale: 0.0112},
-	"hog-palm-vein-sum-1":     {Score: 0.487, Scale: 0.0112},
-	"hog-vein-1":              {Score: 0.473, Scale: 0.0111},
+	"hog-hand-1":              {Score: 0.49, Scale: 0.0115},
+	"hog-hand-vein-product-1": {Score: 0.49, Scale: 0.0115},
+	"hog-hand-vein-sum-1":     {Score: 0.49, Scale: 0.0115},
+	"hog-palm-1":              {Score: 0.49, Scale: 0.0115},
+	"hog-palm-vein-product-1": {Score: 0.49, Scale: 0.0115},
+	"hog-palm-vein-sum-1":     {Score: 0.49, Scale: 0.0115},
+	"hog-vein-1":              {Score: 0.471, Scale: 0.0106},
 }

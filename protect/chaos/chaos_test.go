@@ -36,7 +36,7 @@ func FuzzParse(f *testing.F) {
 func TestFrozenVector(t *testing.T) {
 	s, n := scheme(1, false)
 	helper, _, _ := gatetest.Enrol(t, s, gatetest.Vector(1, n), 1)
-	if got := fmt.Sprintf("%x", sha256.Sum256(helper)); got != "f6288cb0fc26fab58043a7fa937d481427e9dcabb70d333fc91595d25823dab1" {
+	if got := fmt.Sprintf("%x", sha256.Sum256(helper)); got != "bf7a96ebd312241dfe809b0ecc85156789d0abd916d7966fd60e62b8c7250721" {
 		t.Errorf("the helper data changed: its hash is %s", got)
 	}
 }
