@@ -52,7 +52,7 @@ func WithWhitening(packed []byte) models.Model {
 }
 
 func (*model) Card() models.Card {
-	return models.Card{Version: "iris-1", MessageBits: 46, MinSamples: 2, Samples: 5, Tail: tail}
+	return models.Card{Version: "iris-1", MessageBits: 56, MinSamples: 2, Samples: 5, Tail: tail}
 }
 
 // Extract gives a candidate for each turn of the search, with the upright one first.

@@ -14,7 +14,10 @@ import (
 
 // The size of an unwrapped iris. Row 0 lies beside the pupil. Column 0 points
 // right in the frame, column Cols/4 down, and the last adjoins the first.
-const Rows, Cols = 64, 512
+const (
+	Rows = 64
+	Cols = 512
+)
 
 const (
 	// Larger frames are shrunk to workingArea pixels, and by closeUp more for an iris that fills them.

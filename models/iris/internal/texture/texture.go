@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// Rings and Steps are a field's size, outwards and around. A step is 1.4 degrees.
-	Rings, Steps = 12, eye.Cols / 2
+	// Rings is a field's size outwards.
+	Rings = 12
+	// Steps is its size around. A step is 1.4 degrees.
+	Steps = eye.Cols / 2
 	// Features is the length of a reading, which takes every other step.
 	Features = Rings * Steps / 2
 
