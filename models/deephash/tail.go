@@ -5,5 +5,5 @@ package deephash
 import "keyprint/models"
 
 // The tails were fitted on MMU2's eyes paired with a part of LFW's people, and moved out by a factor of 4.
-var concatenatedTail = models.Tail{Score: 0.619, Scale: 0.0353}
-var bilinearTail = models.Tail{Score: 0.600, Scale: 0.0342}
+var concatenatedTail = models.Tail{Score: 0.622, Scale: 0.0357}
+var bilinearTail = models.Tail{Score: 0.594, Scale: 0.0336}
