@@ -15,7 +15,7 @@ import (
 	"keyprint/protect"
 )
 
-// keys is how many the probes are dealt among, so that a tail is no one key's.
+// keys is how many the probes are dealt among, so that no single key sets a tail.
 const keys = 5
 
 // Tails holds, for each model's version, a tail that covers every set tried.
