@@ -150,7 +150,7 @@ def neighbours(crops: Tensor) -> Tensor:
 
 
 def natural(crops: Tensor, alike: Tensor) -> Tensor:
-    """Return two touches, clean or worn, of groups of similar fingers, whose detail fits their flow as twins' do not."""
+    """Return two touches, clean or worn, of groups of similar fingers. Twins alone would leave these too near."""
     groups = BATCH // GROUP
     fingers = alike[torch.randperm(len(alike))[:groups]][:, torch.randperm(2 * GROUP)[:GROUP]].flatten()
     points, lean, side = (x.repeat_interleave(GROUP, 0) for x in (bent(groups), 0.15 * gauss(groups), gauss(groups)))
