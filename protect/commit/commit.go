@@ -28,7 +28,10 @@ const (
 type Scheme byte
 
 // The paper's two codes, which correct 365 and 341 errors.
-const Short, Long Scheme = 133, 199
+const (
+	Short Scheme = 133
+	Long  Scheme = 199
+)
 
 // Gated implements protect.Scheme.
 func (Scheme) Gated() bool { return false }

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// A crop has Side points each way, Step cells apart: 224 pixels at 500 dpi.
-	Side, Step = 28, 2
+	// Side is how many points a crop has each way. They are Step cells apart: 224 pixels at 500 dpi.
+	Side = 28
+	Step = 2
 	// Planes holds the flow, the spiral and the bend, as x and y, and then the clarity.
 	Planes = 7
 
