@@ -33,10 +33,10 @@ func (s *silhouette) outerGaps() (left, right complex128, err error) {
 	switch {
 	case s.hand < minHand:
 		return 0, 0, ErrTooDark
-	case s.hand-s.ground < minContrast:
+	case s.ground > maxGround*s.hand:
 		return 0, 0, ErrNoHand
 	}
-	if s.findDisc(); s.radius < minRadius {
+	if s.findDisc(); s.radius < minRadius || s.brightArea() > maxBright*math.Pi*s.radius*s.radius {
 		return 0, 0, ErrNoHand
 	}
 	// The low edge keeps fingers in shadow; the high one copes with a ground that is not black.

@@ -13,9 +13,12 @@ const (
 	maxSide = 352
 	// The palm is at least this share of the way from the ground's level to the hand's.
 	palmShare = 0.45
-	// In grey levels: a dimmer hand is mostly noise, and less contrast is no hand.
-	minHand, minContrast = 30, 20
-	minRadius            = 12 // pixels of the silhouette
+	// A hand and its forearm cover at most this many of the palm's discs.
+	maxBright = 7
+	// The ground has at most this share of the hand's level.
+	maxGround = 0.35
+	minHand   = 30 // grey levels; a dimmer hand is mostly noise
+	minRadius = 12 // pixels of the silhouette
 )
 
 // A silhouette is a small grey copy of a frame. Its points are complex numbers
@@ -97,6 +100,16 @@ func (s *silhouette) findDisc() {
 		}
 	}
 	s.radius = 2 * float64(deepest) / straight
+}
+
+func (s *silhouette) brightArea() (pixels float64) {
+	skin := s.level(palmShare)
+	for _, level := range s.grey.Data {
+		if level > skin {
+			pixels++
+		}
+	}
+	return pixels
 }
 
 // reach returns how far the hand goes from its centre in a direction, or
