@@ -49,15 +49,21 @@ func (r *run) measureKeys(ctx context.Context, studies []*study) (*Keys, error) 
 	if err != nil {
 		return nil, err
 	}
-	for i, s := range studies {
-		for key := range keyCount {
-			k.revoked.add(r.present(first[i][key], s.enrolment))
-			for j := range first {
-				if j != i {
-					k.unknown.add(r.present(first[j][key], s.enrolment))
-				}
+	err = r.each(ctx, "", len(studies), func(i int) error {
+		for j := range first {
+			tally := &k.unknown
+			if j == i {
+				tally = &k.revoked
+			}
+			for _, record := range first[j] {
+				score := r.present(record, studies[i].enrolment)
+				r.record(func(*Result) { tally.add(score) })
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	k.Stolen, k.Unknown, k.Revoked = r.result.scores(&r.result.impostorScores), r.result.scores(&k.unknown), r.result.scores(&k.revoked)
 	// Three standard errors allow for chance.

@@ -23,7 +23,7 @@ var comparisons = []comparison{
 	{"Tongji palms", "palm", []string{"palm-tongji"}, 5, false, []string{"gabor-lsh", "chaos-hog", ours}},
 	{"PolyU veins", "vein", []string{"vein-polyu"}, 5, false, []string{"chaos-hog", ours}},
 	{"Palm and vein, paired", "palm+vein", []string{"palm-tongji", "vein-polyu"}, 5, false, []string{"chaos-hog", ours}},
-	{"FVC fingers", "finger", []string{"finger-fvc*"}, 5, false, []string{"cnn-bch", "cnn-bch/199", ours}},
+	{"FVC fingers", "finger", []string{"finger-fvc*"}, 5, false, []string{"cnn-bch", ours}},
 	{"Face and iris, paired", "face+iris", []string{"face-lfw", "iris-mmu1"}, 3, true, []string{"deep-hash", ours}},
 	{"MMU1 irises", "iris", []string{"iris-mmu1"}, 3, false, []string{ours}},
 }
@@ -54,7 +54,7 @@ func tables(rows []row) string {
 		rates += line(append(cells, percent(r.Identification.Rank1.Value))...)
 		if k := r.Keys; k != nil {
 			keys += line(r.title, scheme, r.kind(), linkability(k.LinkUnknown), linkability(k.LinkStolen), of(k.Unknown.Reached, k.Unknown.Trials),
-				of(k.Revoked.Reached, k.Revoked.Trials), fmt.Sprintf("%.3f / %.3f", k.Revoked.Mean, k.Stolen.Mean))
+				of(k.Revoked.Reached, k.Revoked.Trials), strings.ReplaceAll(fmt.Sprintf("%.3f / %.3f", k.Revoked.Mean, k.Stolen.Mean), "-0.000", "0.000"))
 		}
 		if len(r.Bits) > 0 {
 			var points []string
