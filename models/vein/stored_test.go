@@ -15,7 +15,7 @@ import (
 // Every release must open it: never make it again.
 func TestReleasedEnrolmentOpens(t *testing.T) {
 	var stored struct{ Helper, Secret, PublicKey []byte }
-	testenv.Must(t, json.Unmarshal([]byte(testenv.Read(t, "testdata/vein-1.json")), &stored))
+	testenv.Must(t, json.Unmarshal(testenv.Read(t, "testdata/vein-1.json"), &stored))
 	frame, err := imagefile.Read("testdata/synthetic.jpg")
 	testenv.Must(t, err)
 	matcher, err := trait(t).Matcher(&record.Open{
