@@ -41,6 +41,9 @@ func (f *Filter) Blur(dst, src vec.Matrix, weights []float32) {
 // Apply sets each pixel of dst to the inner product of kernel, whose sides are
 // odd, with the part of src that is centred there. dst may be src.
 func (f *Filter) Apply(dst, src, kernel vec.Matrix) {
+	if src.Rows == 0 || src.Cols == 0 {
+		return // it has no edge to mirror
+	}
 	stride, rows := src.Cols+kernel.Cols-1, src.Rows+kernel.Rows-1
 	f.padded = grow(f.padded, stride*rows)
 	margin := kernel.Cols / 2

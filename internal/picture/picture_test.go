@@ -85,3 +85,11 @@ func BenchmarkResize(b *testing.B) {
 		Resize(dst, img)
 	}
 }
+
+func TestAnEmptyImageFiltersToNothing(t *testing.T) {
+	var f Filter
+	empty := vec.NewMatrix(0, 5)
+	if f.Blur(empty, empty, Gaussian(1)); len(f.padded) > 0 {
+		t.Error("the filter padded an image that has no pixels")
+	}
+}
