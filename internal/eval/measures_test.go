@@ -19,11 +19,11 @@ import (
 	"keyprint/protect"
 )
 
-// crowd has n subjects with so many images each. Their identities start at first.
-func crowd(t *testing.T, first, n, images int) Options {
+// crowd has n subjects with so many images each.
+func crowd(t *testing.T, n, images int) Options {
 	subjects := map[string][]byte{}
 	for i := range n {
-		subjects[fmt.Sprintf("s%02d", i)] = slices.Repeat([]byte{byte(first + i)}, images)
+		subjects[fmt.Sprintf("s%02d", i)] = slices.Repeat([]byte{byte(1 + i)}, images)
 	}
 	return writeSet(t, subjects)
 }
@@ -39,7 +39,8 @@ func TestDSysOnKnownDistributions(t *testing.T) {
 	for _, c := range [][2]float64{{0, 1}, {0.3, 1}, {1, 1}, {-1, 1}, {0, 2}, {3, 1}, {20, 1}} {
 		var want float64
 		for x := -15.0; x < 30; x += 0.01 {
-			p, q := math.Exp(-math.Pow((x-c[0])/c[1], 2)/2)/c[1], math.Exp(-x*x/2)
+			z := (x - c[0]) / c[1]
+			p, q := math.Exp(-z*z/2)/c[1], math.Exp(-x*x/2)
 			want += 0.01 / math.Sqrt(2*math.Pi) * p * max(p-q, 0) / (p + q)
 		}
 		l := newLinkability(draw(10_000, c[0], c[1]), draw(30_000, 0, 1))
@@ -175,7 +176,7 @@ func (s restless) Bind(template []float32, bits int, _ io.Reader) (helper, messa
 }
 
 func TestKeyedLocksShareOneCode(t *testing.T) {
-	options, scheme := crowd(t, 1, 40, 4), toy{codings: new(atomic.Int64)}
+	options, scheme := crowd(t, 40, 4), toy{codings: new(atomic.Int64)}
 	options.Trait.Scheme = scheme
 	r := mustRun(t, options)
 	if n := scheme.codings.Load(); r.Impostor != 80*39 || r.EER != 0 || n > 600 {
@@ -188,7 +189,7 @@ func TestKeyedLocksShareOneCode(t *testing.T) {
 }
 
 func TestKeys(t *testing.T) {
-	options := crowd(t, 1, 30, 12)
+	options := crowd(t, 30, 12)
 	options.Keys, options.Bits = true, true
 	options.Trait.Scheme = toy{codings: new(atomic.Int64)}
 	r := mustRun(t, options)
@@ -223,14 +224,14 @@ func (m picky) Template(samples []*models.Sample) ([]float32, error) {
 }
 
 func TestBitsAndTheDefaultSchemesKeys(t *testing.T) {
-	options := crowd(t, 1, 3, 3)
+	options := crowd(t, 3, 3)
 	options.Keys = true
 	r := mustRun(t, options)
 	if text, _ := render(t, r); r.Keys.SharedImages != 3 || r.Keys.LinkUnknown.Mated != 3*45 || r.Keys.LinkStolen.Mated != 45 {
 		t.Errorf("the keys are not drawn again:\n%s", text)
 	}
 
-	options = crowd(t, 1, 2, 3)
+	options = crowd(t, 2, 3)
 	options.Keys, options.Bits, options.Trait.Model = true, true, picky{}
 	r = mustRun(t, options)
 	text, html := render(t, r)
