@@ -8,7 +8,9 @@ import (
 	"keyprint/models"
 	"keyprint/models/face"
 	"keyprint/models/finger"
+	"keyprint/models/iris"
 	"keyprint/models/palm"
+	"keyprint/models/vein"
 	"keyprint/protect"
 	"keyprint/protect/softbch"
 	"keyprint/sensors"
@@ -34,7 +36,9 @@ func systems() []system {
 		{Palm, DefaultScheme, palmModel, softbch.Scheme{}},
 		{Finger, DefaultScheme, fixed(finger.Model{}), softbch.Scheme{Blocks: true}},
 		{Finger, MinutiaeScheme, fixed(finger.Model{}), nil},
-	}, veinSystems, irisSystems, palmPaperSystems, cnnSystems, deepHashSystems)
+		{Vein, DefaultScheme, fixed(vein.Model{}), softbch.Scheme{}},
+		{Iris, DefaultScheme, fixed(iris.New()), softbch.Scheme{}},
+	}, palmPaperSystems, cnnSystems, deepHashSystems)
 }
 
 // fixed serves a model that needs no network, and suits every sensor.

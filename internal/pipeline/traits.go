@@ -51,9 +51,7 @@ type Trait struct {
 }
 
 // TraitNames lists the traits that this build has a model for.
-func TraitNames() []string {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(traitOrder)), func(trait string) bool { return Schemes(trait) == nil })
-}
+func TraitNames() []string { return slices.Sorted(slices.Values(traitOrder)) }
 
 // Parts splits the name of traits that are enrolled together. A single trait is its own part.
 func Parts(trait string) []string { return sensors.Split(trait) }

@@ -1,8 +1,0 @@
-package pipeline
-
-import (
-	"keyprint/models/iris"
-	"keyprint/protect/softbch"
-)
-
-var irisSystems = []system{{Iris, DefaultScheme, fixed(iris.New()), softbch.Scheme{}}}
