@@ -8,7 +8,7 @@ C_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror
 MODULE_FLAGS := $(C_FLAGS) -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
-.PHONY: all papers programs deps dist deb rpm arch install uninstall purge demo test test-vm bench train lint clean
+.PHONY: all papers programs deps dist deb rpm arch install uninstall purge demo test stress test-vm bench train lint clean
 
 all: programs bin/keyprint-reader bin/pam_keyprint.so bin/pam.d/other bin/libonnxruntime.so
 
@@ -61,6 +61,11 @@ demo: all
 test: all
 	@scripts/deps.sh test
 	@scripts/test.sh
+
+stress: all
+	@scripts/deps.sh test
+	KEYPRINT_STRESS=1 $(GO) test -count=1 -timeout 120m -run '^TestStress' ./...
+	@scripts/fuzz.sh
 
 test-vm: deb
 	scripts/guest.sh

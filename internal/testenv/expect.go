@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -42,4 +43,12 @@ func Eventually(tb testing.TB, what string, happened func() bool) {
 			tb.Fatal("it never happened that " + what)
 		}
 	}
+}
+
+// Times returns how often a stress test repeats: seldom in CI, and often under make stress.
+func Times(quick, long int) int {
+	if os.Getenv("KEYPRINT_STRESS") != "" {
+		return long
+	}
+	return quick
 }
