@@ -27,6 +27,7 @@ test)
 	program fprintd-enroll fprintd
 	file /usr/share/pam-configs/fprintd libpam-fprintd
 	program cryptsetup cryptsetup-bin
+	program valgrind valgrind
 	;;
 lint)
 	program shellcheck shellcheck
