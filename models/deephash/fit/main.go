@@ -8,8 +8,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 
@@ -26,14 +26,11 @@ import (
 const rarer = 4
 
 func main() {
-	log.SetFlags(0)
 	if len(os.Args) != 3 {
-		log.Fatal("fit: name the folder of model files, and the one that holds face-lfw and iris-mmu2")
+		trial.Exit(errors.New("name the folder of model files, and the one that holds face-lfw and iris-mmu2"))
 	}
 	library := &pipeline.Library{Source: onnx.Source{Dir: os.Args[1], Runtime: "bin/libonnxruntime.so"}}
-	if err := run(library, os.Args[2]); err != nil {
-		log.Fatal("fit: ", err)
-	}
+	trial.Exit(run(library, os.Args[2]))
 }
 
 func run(library *pipeline.Library, data string) error {
@@ -41,9 +38,7 @@ func run(library *pipeline.Library, data string) error {
 	if err != nil {
 		return err
 	}
-	source := fmt.Sprintf(`import "keyprint/models"
-
-// The tails were fitted on MMU2's eyes paired with a part of LFW's people, and moved out by a factor of %d.
+	source := fmt.Sprintf(`// The tails were fitted on MMU2's eyes paired with a part of LFW's people, and moved out by a factor of %d.
 `, rarer)
 	for _, v := range [][2]string{{"deep-hash", "concatenated"}, {"deep-hash/bilinear", "bilinear"}} {
 		trait, err := library.Trait("face+iris", v[0], sensors.Info{})
@@ -61,5 +56,5 @@ func run(library *pipeline.Library, data string) error {
 		fmt.Printf("%s: %d strangers reach %.3f, and FAR %g at %.3f\n", v[0], len(strangers), slices.Max(strangers), models.FAR, tail.Score)
 		source += fmt.Sprintf("var %sTail = models.Tail{Score: %.3f, Scale: %.4f}\n", v[1], tail.Threshold(rarer), tail.Scale)
 	}
-	return trial.Generate("models/deephash/tail.go", "deephash", "deephash", source)
+	return trial.WriteTails("deephash", "%s", source)
 }

@@ -10,6 +10,7 @@ import (
 	"keyprint/internal/imagefile"
 	"keyprint/internal/pipeline"
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 	"keyprint/sensors"
 )
 
@@ -57,16 +58,11 @@ func extract(trait *pipeline.Trait, faces, eyes []string) (probes []probe, err e
 		sample, err := trait.Model.Extract(views)
 		if err == nil {
 			probes = append(probes, probe{filepath.Dir(faces[i]), filepath.Dir(eyes[i]), sample})
-		} else if !isHint(err) {
+		} else if !trial.IsHint(err) {
 			return nil, err
 		}
 	}
 	return probes, nil
-}
-
-func isHint(err error) bool {
-	_, ok := errors.AsType[*models.Hint](err)
-	return ok
 }
 
 // try returns strangers' scores, and prints how the others fare under the tail that was built in.
@@ -93,7 +89,7 @@ func try(trait *pipeline.Trait, subjects []subject) (strangers []float32, err er
 			samples = append(samples, p.sample)
 		}
 		rec, message, err := trait.Bind(samples, random)
-		if isHint(err) {
+		if trial.IsHint(err) {
 			continue
 		} else if err != nil {
 			return nil, err

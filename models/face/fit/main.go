@@ -11,12 +11,12 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"keyprint/models/face"
+	"keyprint/models/internal/trial"
 	"keyprint/models/onnx"
 )
 
@@ -24,16 +24,12 @@ func main() {
 	var source onnx.Source
 	flag.StringVar(&source.Dir, "models", "", "the `folder` of model files")
 	flag.StringVar(&source.Runtime, "runtime", "bin/libonnxruntime.so", "the `path` of ONNX Runtime")
-	dir := flag.String("model", "models/face", "the `folder` of whitening.bin and tail.go")
 	measureOnly := flag.Bool("measure", false, "write nothing, and measure the shipped model")
 	flag.Parse()
-	if err := run(flag.Args(), source, *dir, !*measureOnly); err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(2)
-	}
+	trial.Exit(run(flag.Args(), source, !*measureOnly))
 }
 
-func run(args []string, source onnx.Source, dir string, refit bool) error {
+func run(args []string, source onnx.Source, refit bool) error {
 	if len(args) != 1 || source.Dir == "" {
 		return errors.New("name the model files with -models, and then the folder that holds face-lfw and face-nuaa-live")
 	}
@@ -43,11 +39,11 @@ func run(args []string, source onnx.Source, dir string, refit bool) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, "whitening.bin"), whitening.Pack(), 0o644); err != nil {
+		if err := os.WriteFile("models/face/whitening.bin", whitening.Pack(), 0o644); err != nil {
 			return err
 		}
 	}
-	packed, err := os.ReadFile(filepath.Join(dir, "whitening.bin"))
+	packed, err := os.ReadFile("models/face/whitening.bin")
 	if err != nil {
 		return err
 	}
@@ -61,7 +57,7 @@ func run(args []string, source onnx.Source, dir string, refit bool) error {
 		if tail, err = fitTail(model, lfw); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, "tail.go"), tailSource(tail), 0o644); err != nil {
+		if err := writeTail(tail); err != nil {
 			return err
 		}
 	}

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 
-	"keyprint/internal/imagefile"
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 )
 
 // A part is what a person's pictures are used for.
@@ -47,7 +46,7 @@ func readPeople(model models.Model, dir string, wanted part) ([]person, error) {
 		if !folder.IsDir() || partOf(folder.Name()) != wanted {
 			continue
 		}
-		p, err := readPerson(model, filepath.Join(dir, folder.Name()))
+		p, err := trial.Samples(model, filepath.Join(dir, folder.Name()))
 		if err != nil {
 			return nil, err
 		}
@@ -56,27 +55,4 @@ func readPeople(model models.Model, dir string, wanted part) ([]person, error) {
 		}
 	}
 	return people, nil
-}
-
-func readPerson(model models.Model, dir string) (person, error) {
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var p person
-	for _, file := range files {
-		frame, err := imagefile.Read(filepath.Join(dir, file.Name()))
-		if err != nil {
-			return nil, err
-		}
-		sample, err := model.Extract(frame)
-		if _, unusable := errors.AsType[*models.Hint](err); unusable {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		p = append(p, sample)
-	}
-	return p, nil
 }

@@ -8,6 +8,7 @@ import (
 	"keyprint/internal/fit"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 )
 
 // report measures the people that no fit saw.
@@ -31,18 +32,8 @@ func report(model models.Model, data string, threshold float32) error {
 		meanCosine, dimensions := fit.Whiteness(firsts)
 		fmt.Printf("%s, %d unseen people: mean cosine %.3f, %.0f effective dimensions\n", set, len(people), meanCosine, dimensions)
 		fmt.Printf("  at %.3f: %d of %d genuine below, %d of %d strangers above, the highest at %.3f\n", threshold,
-			len(t.genuine)-reaching(t.genuine, threshold), len(t.genuine),
-			reaching(t.strangers, threshold), len(t.strangers), slices.Max(t.strangers))
+			len(t.genuine)-trial.Reaching(t.genuine, threshold), len(t.genuine),
+			trial.Reaching(t.strangers, threshold), len(t.strangers), slices.Max(t.strangers))
 	}
 	return nil
-}
-
-func reaching(scores []float32, threshold float32) int {
-	count := 0
-	for _, score := range scores {
-		if score >= threshold {
-			count++
-		}
-	}
-	return count
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"errors"
 	"slices"
 
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 )
 
 // trials holds cosines with unprotected templates. The stored template is a
@@ -22,7 +22,7 @@ func runTrials(model models.Model, people []person) (trials, error) {
 				continue
 			}
 			template, err := model.Template(enrolled)
-			if _, refused := errors.AsType[*models.Hint](err); refused {
+			if trial.IsHint(err) {
 				continue
 			}
 			if err != nil {

@@ -9,18 +9,16 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+
+	"keyprint/models/internal/trial"
 )
 
 const dir = "models/finger"
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(2)
-	}
+	trial.Exit(run(os.Args[1:]))
 }
 
 func run(args []string) error {

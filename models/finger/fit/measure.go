@@ -8,6 +8,7 @@ import (
 	"keyprint/internal/fit"
 	"keyprint/internal/pipeline"
 	"keyprint/models/finger"
+	"keyprint/models/internal/trial"
 )
 
 // measure reports on the fingers that no fit saw.
@@ -34,9 +35,8 @@ func report(name string, all []subject, between float64) error {
 	var within []float32
 	for _, set := range slices.Sorted(maps.Keys(t.impostors)) {
 		scores := t.impostors[set]
-		passing := slices.DeleteFunc(slices.Clone(scores), func(s float32) bool { return s < threshold })
 		fmt.Printf("  %-26s rejected %d of %d; others at the threshold %d of %d, highest %.3f\n",
-			set, t.rejected[set], t.genuine[set], len(passing), len(scores), slices.Max(scores))
+			set, t.rejected[set], t.genuine[set], trial.Reaching(scores, threshold), len(scores), slices.Max(scores))
 		if set != across && set != twin {
 			within = append(within, scores...)
 		}

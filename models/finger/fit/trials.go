@@ -1,13 +1,13 @@
 package main
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"keyprint/internal/pipeline"
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 	"keyprint/sensors"
 )
 
@@ -48,7 +48,7 @@ func runTrials(all []subject, scheme string, within, between float64) (*trials, 
 			return nil
 		}
 		rec, message, err := trait.Bind(usable, random)
-		if _, ok := errors.AsType[*models.Hint](err); ok {
+		if trial.IsHint(err) {
 			return nil
 		}
 		if err != nil {

@@ -1,5 +1,5 @@
-// Package trial is what the Gabor and HOG models' fitting programs share: people
-// from the data sets, and their scores under a scheme. It never runs at login.
+// Package trial is what the models' fitting programs share: samples from the data
+// sets, scores under a scheme, and the files that they write. It never runs at login.
 package trial
 
 import (
@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"keyprint/internal/imagefile"
-	"keyprint/sensors"
 )
 
 // People are dealt into thirds by their number, as for the palm model. The third with remainder 0 stays unseen.
@@ -59,19 +58,4 @@ func Read(dir string, thirds ...int) ([]Palm, error) {
 		return nil, fmt.Errorf("%s has no numbered folders of JPEG images", dir)
 	}
 	return palms, nil
-}
-
-// Paired joins two sets' palms in order, as if two sensors had seen one hand.
-func Paired(first, second []Palm) []Palm {
-	views := func(a, b []image.Image) (both []image.Image) {
-		for i := range min(len(a), len(b)) {
-			both = append(both, sensors.Views{{Image: a[i]}, {Image: b[i]}})
-		}
-		return both
-	}
-	var palms []Palm
-	for i := range min(len(first), len(second)) {
-		palms = append(palms, Palm{first[i].Person, views(first[i].Enrol, second[i].Enrol), views(first[i].Probe, second[i].Probe)})
-	}
-	return palms
 }

@@ -12,6 +12,11 @@ func Main(usage string, steps map[string]func(data string) error) {
 	if len(os.Args) == 3 && steps[os.Args[1]] != nil {
 		err = steps[os.Args[1]](os.Args[2])
 	}
+	Exit(err)
+}
+
+// Exit ends a fitting program if it has failed.
+func Exit(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fit:", err)
 		os.Exit(2)

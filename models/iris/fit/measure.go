@@ -7,6 +7,7 @@ import (
 	"keyprint/internal/fit"
 	"keyprint/internal/vec"
 	"keyprint/models"
+	"keyprint/models/internal/trial"
 )
 
 // enrolled is how many of an eye's images make its template.
@@ -17,11 +18,7 @@ const enrolled = 3
 func measure(model models.Model, s set) (models.Tail, error) {
 	samples := make([][]*models.Sample, len(s.eyes))
 	for i, images := range s.eyes {
-		for _, img := range images {
-			if sample, err := model.Extract(img); err == nil {
-				samples[i] = append(samples[i], sample)
-			}
-		}
+		samples[i] = trial.Extract(model, images...)
 	}
 	var strangers []float32
 	templates := vec.Matrix{Cols: dimensions}

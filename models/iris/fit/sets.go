@@ -5,7 +5,7 @@ import (
 	"image"
 	"path/filepath"
 
-	"keyprint/internal/imagefile"
+	"keyprint/models/internal/trial"
 )
 
 // A set is some eyes from one sensor, each with its images.
@@ -27,12 +27,9 @@ func readSets(data string) (fitted, unseen []set, err error) {
 			if _, err := fmt.Sscanf(filepath.Base(folder), "%d-", &person); err != nil {
 				return nil, nil, fmt.Errorf("%s does not start with a person's number", folder)
 			}
-			paths, _ := filepath.Glob(filepath.Join(folder, "*"))
-			images := make([]image.Image, len(paths))
-			for i, path := range paths {
-				if images[i], err = imagefile.Read(path); err != nil {
-					return nil, nil, err
-				}
+			images, err := trial.Images(folder)
+			if err != nil {
+				return nil, nil, err
 			}
 			halves[person%2].eyes = append(halves[person%2].eyes, images)
 		}

@@ -10,25 +10,20 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"os"
-	"path/filepath"
 
+	"keyprint/models/internal/trial"
 	"keyprint/models/palm"
 )
 
 func main() {
-	dir := flag.String("model", "models/palm", "the `folder` of whitening.bin and tail.go")
 	tailOnly := flag.Bool("tail", false, "keep the whitening, and fit only the tail")
 	measureOnly := flag.Bool("measure", false, "write nothing, and measure the shipped model")
 	flag.Parse()
-	if err := run(flag.Args(), *dir, !*tailOnly && !*measureOnly, !*measureOnly); err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(2)
-	}
+	trial.Exit(run(flag.Args(), !*tailOnly && !*measureOnly, !*measureOnly))
 }
 
-func run(args []string, dir string, newWhitening, newTail bool) error {
+func run(args []string, newWhitening, newTail bool) error {
 	if len(args) != 1 {
 		return errors.New("name the folder that holds palm-tongji and palm-iitd")
 	}
@@ -43,7 +38,7 @@ func run(args []string, dir string, newWhitening, newTail bool) error {
 			return err
 		}
 		packed := whitening.Pack()
-		if err := os.WriteFile(filepath.Join(dir, "whitening.bin"), packed, 0o644); err != nil {
+		if err := os.WriteFile("models/palm/whitening.bin", packed, 0o644); err != nil {
 			return err
 		}
 		model = palm.WithWhitening(packed)
@@ -53,7 +48,7 @@ func run(args []string, dir string, newWhitening, newTail bool) error {
 		if tail, err = fitTail(model, sets); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, "tail.go"), tailSource(tail), 0o644); err != nil {
+		if err := writeTail(tail); err != nil {
 			return err
 		}
 	}

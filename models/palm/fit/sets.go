@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"keyprint/internal/imagefile"
+	"keyprint/models/internal/trial"
 )
 
 // A third is a person's number modulo 3, so both hands fall in the same one.
@@ -95,19 +95,11 @@ func (s *set) read(dir string) error {
 		if s.handsInTurn {
 			next.person = (next.person + 1) / 2
 		}
-		files, err := os.ReadDir(path)
-		if err != nil {
+		if next.images, err = trial.Images(path); err != nil {
 			return err
 		}
-		if len(files) <= s.probes {
-			return fmt.Errorf("%s has %d images, and needs more than %d", path, len(files), s.probes)
-		}
-		for _, file := range files {
-			img, err := imagefile.Read(filepath.Join(path, file.Name()))
-			if err != nil {
-				return err
-			}
-			next.images = append(next.images, img)
+		if len(next.images) <= s.probes {
+			return fmt.Errorf("%s has %d images, and needs more than %d", path, len(next.images), s.probes)
 		}
 		s.subjects = append(s.subjects, next)
 	}

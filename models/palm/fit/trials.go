@@ -1,15 +1,13 @@
 package main
 
 import (
-	"errors"
 	"image"
 	"math/rand/v2"
 	"slices"
 
 	"keyprint/internal/vec"
 	"keyprint/models"
-	"keyprint/protect"
-	"keyprint/protect/softbch"
+	"keyprint/models/internal/trial"
 )
 
 // trials holds the scores of every probe against every enrolment, in rising
@@ -27,7 +25,7 @@ func runTrials(model models.Model, s set, threshold float32) (trials, error) {
 	rng := rand.NewChaCha8([32]byte{})
 	for i, subject := range s.subjects {
 		template, err := enrol(model, subject.images[:s.enrol], rng)
-		if isHint(err) {
+		if trial.IsHint(err) {
 			t.refused++
 		} else if err != nil {
 			return t, err
@@ -37,7 +35,7 @@ func runTrials(model models.Model, s set, threshold float32) (trials, error) {
 	for i, prober := range s.subjects {
 		for _, img := range prober.images[s.probes:] {
 			sample, err := model.Extract(img)
-			if isHint(err) {
+			if trial.IsHint(err) {
 				t.refused++
 				t.genuine = append(t.genuine, 0)
 				continue
@@ -68,7 +66,7 @@ func runTrials(model models.Model, s set, threshold float32) (trials, error) {
 	return t, nil
 }
 
-// enrol returns the template as the default scheme's helper data gives it back.
+// enrol is refused if any image is.
 func enrol(model models.Model, images []image.Image, rng *rand.ChaCha8) ([]float32, error) {
 	var samples []*models.Sample
 	for _, img := range images {
@@ -78,22 +76,5 @@ func enrol(model models.Model, images []image.Image, rng *rand.ChaCha8) ([]float
 		}
 		samples = append(samples, sample)
 	}
-	template, err := model.Template(samples)
-	if err != nil {
-		return nil, err
-	}
-	helper, message, err := softbch.Scheme{}.Bind(template, model.Card().MessageBits, rng)
-	if err != nil {
-		return nil, err
-	}
-	lock, err := softbch.Scheme{}.Parse(helper)
-	if err != nil {
-		return nil, err
-	}
-	return lock.(protect.Search).Template(message), nil
-}
-
-func isHint(err error) bool {
-	_, ok := errors.AsType[*models.Hint](err)
-	return ok
+	return trial.Stored(model, samples, rng)
 }

@@ -8,8 +8,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
+
+	"keyprint/models/internal/trial"
 )
 
 func main() {
@@ -18,10 +19,7 @@ func main() {
 	case len(args) == 1 && args[0] == "whitening":
 		err = fitWhitening("models/vein/whitening.bin")
 	case len(args) == 2 && args[0] == "tail":
-		err = fitTail(args[1], "models/vein/tail.go")
+		err = fitTail(args[1])
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(2)
-	}
+	trial.Exit(err)
 }

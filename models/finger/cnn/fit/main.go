@@ -14,6 +14,7 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/models"
 	"keyprint/models/finger/cnn"
+	"keyprint/models/internal/trial"
 	"keyprint/models/onnx"
 	"keyprint/protect/bch"
 	"keyprint/protect/commit"
@@ -29,10 +30,7 @@ func main() {
 	case len(args) == 3 && args[0] == "paper":
 		err = paper(args[1], args[2])
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(2)
-	}
+	trial.Exit(err)
 }
 
 // uncalibrated accepts whatever decodes.
