@@ -73,7 +73,6 @@ func (p prints) keyprint(m *machine) error {
 		p.rows(m, rest),
 		m.touchRows("match, image not enrolled", p.enrol[6:7], true, rest),
 		m.touchRows("match, daemon not yet started", p.genuine, true, m.cold(rest)),
-		m.footprint(),
 	)
 }
 
@@ -111,10 +110,10 @@ func (m *machine) touchRows(name string, touches []virtual.Touch, want bool, pre
 		}
 		toVerdict, fromTouch, toEnd = append(toVerdict, verdict.Sub(start)), append(fromTouch, verdict.Sub(firstTouch)), append(toEnd, end.Sub(start))
 	}
-	report(name+": PAM call to verdict", toVerdict)
-	report(name+": touch to verdict", fromTouch)
+	report(name+": PAM call to verdict", toVerdict, 0)
+	report(name+": touch to verdict", fromTouch, 0)
 	if !want {
-		report(fmt.Sprintf("%s: PAM call to its return, touches: %d", name, len(touches)), toEnd)
+		report(fmt.Sprintf("%s: PAM call to its return, touches: %d", name, len(touches)), toEnd, 0)
 	}
 	return nil
 }

@@ -19,7 +19,6 @@ import (
 	"keyprint/dbus"
 	"keyprint/internal/api"
 	"keyprint/internal/sandbox"
-	"keyprint/sensors"
 )
 
 // A machine is a sandbox, and the three ways to ask it for a verdict.
@@ -59,8 +58,19 @@ func (m *machine) keyprint(args ...string) error {
 	return nil
 }
 
-func (m *machine) enrol(trait string, sensor sensors.Kind, files []string) error {
-	return errors.Join(sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files), m.keyprint("enroll", trait))
+func (m *machine) feed(s shots) (err error) {
+	for sensor, files := range s {
+		err = errors.Join(err, sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files))
+	}
+	return err
+}
+
+func (m *machine) keyprintOn(s shots, args ...string) error {
+	return errors.Join(m.feed(s), m.keyprint(args...))
+}
+
+func (m *machine) enrol(trait, scheme string, s shots) error {
+	return m.keyprintOn(s, "enroll", trait, "--scheme", scheme)
 }
 
 func (m *machine) resetFailures() error {
@@ -68,9 +78,13 @@ func (m *machine) resetFailures() error {
 }
 
 // feeding prepares each trial with the next file, and no lockout.
-func (m *machine) feeding(sensor sensors.Kind, files []string) func(int) error {
+func (m *machine) feeding(s shots) func(int) error {
 	return func(trial int) error {
-		return errors.Join(m.resetFailures(), sandbox.Feed(m.Sandbox.Sandbox).Put(sensor, files[trial%len(files):][:1]))
+		next := shots{}
+		for sensor, files := range s {
+			next[sensor] = files[trial%len(files):][:1]
+		}
+		return errors.Join(m.resetFailures(), m.feed(next))
 	}
 }
 

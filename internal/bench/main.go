@@ -4,20 +4,21 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
 var (
-	trials = flag.Int("n", 100, "trials for each row; slow rows get a fifth")
+	trials = flag.Int("n", 100, "trials for PAM's main rows; others get a fifth, and slow ones a twentieth")
 	shared = flag.String("shared", "../shared", "the `folder` of real images and models")
-	only   = flag.String("only", "", "run only the sections whose title has this `text`")
+	only   = flag.String("only", "", "run only the sections whose title matches this `regexp`")
 )
 
 // A section prints rows under one title.
@@ -35,6 +36,10 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
 	scratch, err := os.MkdirTemp("", "keyprint-bench")
 	if err != nil {
 		return err
@@ -43,11 +48,7 @@ func run(ctx context.Context) error {
 	if *shared, err = filepath.Abs(*shared); err != nil {
 		return err
 	}
-	sections, err := palmSections(scratch)
-	if err != nil {
-		return err
-	}
-	faces, err := faceSections(scratch)
+	sections, err := traitSections(scratch)
 	if err != nil {
 		return err
 	}
@@ -55,21 +56,34 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range slices.Concat(sections, fingers, faces) {
-		if !strings.Contains(s.title, *only) {
+	var failed error
+	for _, s := range slices.Concat(sections, fingers) {
+		if !wanted.MatchString(s.title) {
 			continue
 		}
 		fmt.Printf("\n%-62s %7s %7s %7s\n", s.title, "median", "p99", "trials")
 		if err := s.run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", s.title, err)
+			failed = errors.Join(failed, fmt.Errorf("%s: %w", s.title, err))
 		}
 	}
-	return nil
+	return failed
 }
 
-// row times n trials. Only try is on the clock, and it must give the wanted verdict.
+// A timed row has that many trials, which must give the wanted verdict. Its target is in milliseconds, or zero.
+type timed struct {
+	name   string
+	n      int
+	want   bool
+	target float64
+}
+
 func row(name string, n int, want bool, prepare func(trial int) error, try func() (bool, error)) error {
-	times := make([]time.Duration, n)
+	return timed{name, n, want, 0}.row(prepare, try)
+}
+
+// row puts only try on the clock.
+func (t timed) row(prepare func(trial int) error, try func() (bool, error)) error {
+	name, want, times := t.name, t.want, make([]time.Duration, t.n)
 	for i := range times {
 		if err := prepare(i); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -84,15 +98,22 @@ func row(name string, n int, want bool, prepare func(trial int) error, try func(
 			return fmt.Errorf("%s: trial %d gave the other verdict", name, i)
 		}
 	}
-	report(name, times)
+	report(name, times, t.target)
 	return nil
 }
 
-func report(name string, times []time.Duration) {
+func report(name string, times []time.Duration, target float64) {
 	n := len(times)
 	slices.Sort(times)
 	ms := func(quantile float64) float64 { return times[int(quantile*float64(n-1)+0.5)].Seconds() * 1000 }
-	fmt.Printf("  %-60s %7.1f %7.1f %7d\n", name+", ms", ms(0.5), ms(0.99), n)
+	remark := ""
+	if target > 0 {
+		remark = fmt.Sprintf("  target %g: %s", target, map[bool]string{true: "met", false: "MISSED"}[ms(0.5) <= target])
+	}
+	if ms(0.99) > 2*ms(0.5) {
+		remark += "  UNEVEN: over twice the median"
+	}
+	fmt.Printf("  %-60s %7.1f %7.1f %7d%s\n", name+", ms", ms(0.5), ms(0.99), n, remark)
 }
 
 func nothing(int) error { return nil }
@@ -105,6 +126,8 @@ func skip(needs string) func(context.Context) error {
 }
 
 func few() int { return max(*trials/5, 1) }
+
+func fewest() int { return max(*trials/20, 1) }
 
 // glob lists files of the shared folder.
 func glob(pattern string) []string {

@@ -6,35 +6,63 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"maps"
+	"math"
 	"os"
-	"path/filepath"
 	"time"
 
+	"golang.org/x/image/draw"
+
 	"keyprint/internal/imagefile"
-	"keyprint/internal/synth/dataset"
 	"keyprint/sensors"
 )
 
 // slowTPM is about what a discrete chip takes for a command.
 const slowTPM = 100 * time.Millisecond
 
+// shots are the files that each sensor delivers.
+type shots map[sensors.Kind][]string
+
+func (s shots) with(other shots) shots {
+	both := maps.Clone(s)
+	maps.Copy(both, other)
+	return both
+}
+
 // A workload is one enrolment and what is shown to it.
 type workload struct {
-	title, trait             string
-	sensor                   sensors.Kind
-	enrol, genuine, impostor []string
-	// large holds the genuine probes at another size.
-	large     []string
+	title, trait, scheme     string
+	enrol, genuine, impostor shots
+	// large holds the genuine probes with more pixels.
+	large     shots
 	largeName string
 	// others are further enrolments of the same user.
-	others [][]string
+	others []shots
+	// match, noMatch and cold are PAM's targets in milliseconds, or zero.
+	match, noMatch, cold float64
+}
+
+// anyScheme is the target for whatever has none of its own.
+const anyScheme = 150
+
+// under returns the workload with another scheme.
+func (w workload) under(scheme string) workload {
+	return workload{title: w.title + " under " + scheme, trait: w.trait, scheme: scheme, enrol: w.enrol, genuine: w.genuine, impostor: w.impostor, match: anyScheme}
+}
+
+// with returns the workload of two traits enrolled together.
+func (w workload) with(other workload) workload {
+	return workload{
+		title: w.trait + "+" + other.trait, trait: w.trait + "+" + other.trait, match: anyScheme,
+		enrol: w.enrol.with(other.enrol), genuine: w.genuine.with(other.genuine), impostor: w.impostor.with(other.impostor),
+	}
 }
 
 // on runs f on a new machine that has the enrolment.
 func (w workload) on(tpmDelay time.Duration, f func(*machine) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		return withMachine(ctx, tpmDelay, func(m *machine) error {
-			if err := m.enrol(w.trait, w.sensor, w.enrol); err != nil {
+			if err := m.enrol(w.trait, w.scheme, w.enrol); err != nil {
 				return err
 			}
 			return f(m)
@@ -43,71 +71,77 @@ func (w workload) on(tpmDelay time.Duration, f func(*machine) error) func(contex
 }
 
 func (w workload) sections() []section {
+	slow := w
+	slow.match, slow.noMatch, slow.cold = 0, 0, 0
 	return []section{
 		{w.title + ", swtpm", w.on(0, w.fast)},
-		{fmt.Sprintf("%s, %v added to each TPM command", w.title, slowTPM), w.on(slowTPM, func(m *machine) error { return w.pam(m, few()) })},
+		{fmt.Sprintf("%s, %v added to each TPM command", w.title, slowTPM), w.on(slowTPM, func(m *machine) error { return slow.pam(m, fewest(), fewest()) })},
 	}
 }
 
-func (w workload) pam(m *machine, n int) error {
-	genuine := m.feeding(w.sensor, w.genuine)
+func (w workload) pam(m *machine, warm, cold int) error {
+	genuine := m.feeding(w.genuine)
 	return errors.Join(
-		row("PAM, match", n, true, genuine, m.viaPAM),
-		row("PAM, no match", n, false, m.feeding(w.sensor, w.impostor), m.viaPAM),
-		row("PAM, match, daemon not yet started", few(), true, m.cold(genuine), m.viaPAM),
+		timed{"PAM, match", warm, true, w.match}.row(genuine, m.viaPAM),
+		timed{"PAM, no match", warm, false, w.noMatch}.row(m.feeding(w.impostor), m.viaPAM),
+		timed{"PAM, match, daemon not yet started", cold, true, w.cold}.row(m.cold(genuine), m.viaPAM),
 	)
 }
 
 func (w workload) fast(m *machine) error {
-	genuine, impostor := m.feeding(w.sensor, w.genuine), m.feeding(w.sensor, w.impostor)
+	genuine, impostor, n := m.feeding(w.genuine), m.feeding(w.impostor), few()
+	if w.scheme == "" {
+		n = *trials
+	}
 	err := errors.Join(
-		w.pam(m, *trials),
-		row("PAM, match, "+w.largeName, *trials, true, m.feeding(w.sensor, w.large), m.viaPAM),
-		row("D-Bus, match", *trials, true, genuine, m.viaDBus),
-		row("D-Bus, no match", *trials, false, impostor, m.viaDBus),
-		row("keyprint verify, match", *trials, true, genuine, m.viaCommand),
-		row("keyprint verify, no match", *trials, false, impostor, m.viaCommand),
-		m.footprint(),
-		row("keyprint enroll, replacing", few(), true, nothing, func() (bool, error) {
-			return true, m.enrol(w.trait, w.sensor, w.enrol)
-		}),
+		w.pam(m, n, few()),
+		row("D-Bus, match", few(), true, genuine, m.viaDBus),
+		row("D-Bus, no match", few(), false, impostor, m.viaDBus),
+		row("keyprint verify, match", few(), true, genuine, m.viaCommand),
+		row("keyprint verify, no match", few(), false, impostor, m.viaCommand),
+		row("keyprint enroll, replacing", fewest(), true, nothing, func() (bool, error) { return true, m.enrol(w.trait, w.scheme, w.enrol) }),
 	)
+	if w.large != nil {
+		err = errors.Join(err, row("PAM, match, "+w.largeName, few(), true, m.feeding(w.large), m.viaPAM))
+	}
 	if len(w.others) == 0 {
 		return err
 	}
 	for _, files := range w.others {
-		err = errors.Join(err, m.enrol(w.trait, w.sensor, files))
+		err = errors.Join(err, m.enrol(w.trait, w.scheme, files))
 	}
-	last := m.feeding(w.sensor, w.others[len(w.others)-1])
 	many := fmt.Sprintf(", %d enrolments", len(w.others)+1)
 	return errors.Join(err,
-		row("PAM, match on the last"+many, few(), true, last, m.viaPAM),
+		row("PAM, match on the last"+many, few(), true, m.feeding(w.others[len(w.others)-1]), m.viaPAM),
 		row("PAM, no match"+many, few(), false, impostor, m.viaPAM),
 	)
 }
 
-func palmSections(scratch string) ([]section, error) {
-	// The model was not fitted on these subjects.
-	w := workload{title: "palm (Tongji)", trait: "palm", sensor: sensors.Palm, largeName: "1280×1280 image"}
-	w.enrol, w.genuine, w.impostor = glob("data/palm-tongji/250/s1-0[1-5].jpg"), glob("data/palm-tongji/250/s2-*"), glob("data/palm-tongji/26?/s2-01.jpg")
-	other := func(i int) []string { return glob(fmt.Sprintf("data/palm-tongji/%d/s1-0[1-5].jpg", 270+i)) }
-	if len(w.enrol) == 0 {
-		if err := dataset.Palms(scratch, 11, 9); err != nil {
-			return nil, err
-		}
-		files := func(subject int, captures string) []string {
-			found, _ := filepath.Glob(filepath.Join(scratch, fmt.Sprint(subject), captures+".png"))
-			return found
-		}
-		w.title, w.enrol, w.genuine, w.impostor = "palm (synthetic)", files(1, "[1-5]"), files(1, "[6-9]"), files(2, "?")
-		other = func(i int) []string { return files(3+i, "[1-5]") }
+// enlarge fills in the large probes, at that many times the pixels.
+func (w *workload) enlarge(scratch string, times float64) (err error) {
+	w.large = shots{}
+	for sensor, files := range w.genuine {
+		w.large[sensor], err = remake(scratch, files, func(img image.Image) image.Image {
+			size := img.Bounds().Size()
+			size = image.Pt(int(float64(size.X)*math.Sqrt(times)), int(float64(size.Y)*math.Sqrt(times)))
+			w.largeName = fmt.Sprintf("%d×%d image", size.X, size.Y)
+			return enlarged(size)(img)
+		})
 	}
-	for i := range 9 {
-		w.others = append(w.others, other(i))
+	return err
+}
+
+// enlarged fills the height of a frame of that size.
+func enlarged(size image.Point) func(image.Image) image.Image {
+	return func(img image.Image) image.Image {
+		var frame draw.Image = image.NewRGBA(image.Rectangle{Max: size})
+		if _, grey := img.(*image.Gray); grey {
+			frame = image.NewGray(frame.Bounds())
+		}
+		margin := (size.X - size.Y*img.Bounds().Dx()/img.Bounds().Dy()) / 2
+		draw.BiLinear.Scale(frame, image.Rect(margin, 0, size.X-margin, size.Y), img, img.Bounds(), draw.Src, nil)
+		return frame
 	}
-	var err error
-	w.large, err = remake(scratch, w.genuine, enlarged(image.Pt(1280, 1280)))
-	return w.sections(), err
 }
 
 // remake saves a changed copy of each file as a JPEG in dir.
