@@ -17,11 +17,14 @@ import (
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
+	"keyprint/internal/store"
 	"keyprint/tpm"
 )
 
 // maxKept bounds the passphrases that interrupted reseals pile up.
 const maxKept = 8
+
+func everything(record.Meta) bool { return true }
 
 func ids(metas []record.Meta) (ids []string) {
 	for _, m := range metas {
@@ -60,38 +63,41 @@ func (d *Daemon) SealDisk(ctx context.Context, c Caller, req api.DiskRequest, pi
 }
 
 // diskRules refuses whatever may open a disk only with a PIN, if there is none.
-func (r *request) diskRules(hasPIN bool) (disk.Rules, []record.Meta, error) {
-	if err := r.requireTPM(); err != nil {
-		return disk.Rules{}, nil, err
-	}
-	rules, used, err := r.allowed(config.DiskWithPIN)
+func (r *request) diskRules(entries store.Entries, hasPIN bool) (disk.Rules, []record.Meta, error) {
+	rules, used, err := r.allowedAmong(entries, config.DiskWithPIN)
 	if err != nil || hasPIN {
 		return rules, used, err
 	}
 	if !r.Machine.Measured() {
 		return rules, nil, api.NeedsPIN.Errorf("this boot chain does not measure the initramfs and the command line, so the disk needs a PIN")
 	}
-	if rules, used, err = r.allowed(config.Disk); err != nil {
+	if rules, used, err = r.allowedAmong(entries, config.Disk); err != nil {
 		err = api.NeedsPIN.Errorf("what %s has enrolled opens a disk only with a PIN", r.owner.Name)
 	}
 	return rules, used, err
 }
 
 func (r *request) sealDisk(ctx context.Context, req api.DiskRequest, s *diskState, pin *secret.Bytes) ([]byte, *secret.Bytes, error) {
-	rules, used, err := r.diskRules(len(pin.Expose()) > 0)
-	if err != nil {
+	if err := r.requireTPM(); err != nil {
 		return nil, nil, err
 	}
-	entries, err := r.unseal(ctx, func(m record.Meta) bool { return slices.Contains(ids(used), m.ID()) })
+	// The rules come from the records that open, so that one which does not spares the others.
+	entries, err := r.unseal(ctx, everything)
 	defer entries.Wipe()
-	if err == nil && len(entries.Opened()) < len(used) {
-		err = r.nothingUsable(entries)
+	if errors.Is(err, tpm.ErrEmpty) {
+		_, _, unenrolled := r.allowed(config.DiskWithPIN)
+		err = cmp.Or(unenrolled, err)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
+	rules, used, err := r.diskRules(entries, len(pin.Expose()) > 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	records := slices.DeleteFunc(entries.Opened(), func(rec *record.Open) bool { return !slices.Contains(ids(used), rec.ID()) })
 
-	plan := disk.Sealing{Rules: rules, Records: entries.Opened(), Place: tpm.Places(req.UUID)[0], PCRs: tpm.NoBoot(), PIN: pin}
+	plan := disk.Sealing{Rules: rules, Records: records, Place: tpm.Places(req.UUID)[0], PCRs: tpm.NoBoot(), PIN: pin}
 	if s.Sealed != nil && s.Sealed.Secret.Place == plan.Place {
 		plan.Place = tpm.Places(req.UUID)[1]
 	}
@@ -113,7 +119,7 @@ func (r *request) sealDisk(ctx context.Context, req api.DiskRequest, s *diskStat
 	s.Next = &sealing{token.Secret, ids(used), rules, lockout.Now().Boot}
 	s.Next.Secret.Private = nil
 	if slices.Contains(r.Machine.Encryption(), strings.ReplaceAll(req.UUID, "-", "")) {
-		// The oldest is the one that is certainly in the header.
+		// The oldest is the committed one.
 		if len(s.Passphrases) == maxKept {
 			s.Passphrases = slices.Delete(s.Passphrases, 1, 2)
 		}

@@ -121,7 +121,7 @@ func (d *Daemon) ListDisks(ctx context.Context, c Caller) (list []api.Disk, err 
 func (d *Daemon) judgeDisk(ctx context.Context, c Caller, s *diskState) (state, detail string, err error) {
 	switch {
 	case s.User == "":
-		return api.DiskRevoked, "the TPM was cleared or replaced", nil
+		return api.DiskRevoked, "the TPM was cleared or replaced, or what keyprint knew of it is damaged", nil
 	case s.Next != nil:
 		return api.DiskStale, "a change was interrupted", nil
 	}
@@ -132,7 +132,12 @@ func (d *Daemon) judgeDisk(ctx context.Context, c Caller, s *diskState) (state, 
 	if err != nil {
 		return "", "", err
 	}
-	rules, used, _ := r.allowed(s.action()) // if there are too few, the reseal says so
+	entries, err := r.unseal(ctx, everything)
+	entries.Wipe()
+	if err != nil {
+		return "", "", err
+	}
+	rules, used, _ := r.allowedAmong(entries, s.action()) // if there are too few, the reseal says so
 	switch boot := d.Machine.Boot(); {
 	case !slices.Equal(s.Sealed.Enrolments, ids(used)) || !reflect.DeepEqual(s.Sealed.Rules, rules):
 		return api.DiskStale, "the enrolments or the policy changed", nil
@@ -182,11 +187,13 @@ func (r *request) withdrawFromDisks(ctx context.Context, going []string, change 
 			return err
 		}
 		s.wipe()
-		if s.User == "" || s.UID != r.owner.UID {
+		// A state that was damaged no longer says whose enrolments its token holds.
+		unknown := s.User == ""
+		if !unknown && s.UID != r.owner.UID {
 			continue
 		}
 		concerned = true
-		if s.Sealed.holdsAny(going) || s.Next.holdsAny(going) {
+		if unknown && len(going) > 0 || s.Sealed.holdsAny(going) || s.Next.holdsAny(going) {
 			if err := r.revokeDisk(ctx, uuid); err != nil {
 				return fmt.Errorf("nothing was changed, because its way into a disk could not be revoked: %w", err)
 			}

@@ -9,7 +9,6 @@ import (
 	"keyprint/internal/api"
 	"keyprint/internal/lockbox"
 	"keyprint/internal/pipeline"
-	"keyprint/internal/record"
 	"keyprint/internal/secret"
 )
 
@@ -33,7 +32,7 @@ func (r *request) keyring() string {
 
 // KeyringState says whether a user's password is stored.
 func (d *Daemon) KeyringState(c Caller, user string) (string, error) {
-	r, err := d.beginFor(c, user)
+	r, _, err := d.entries(c, user)
 	if err != nil {
 		return "", err
 	}
@@ -97,7 +96,7 @@ func (r *request) storePassword(ctx context.Context, password *secret.Bytes) err
 		return err
 	}
 	// Only public keys that the TPM has vouched for may receive it.
-	entries, err := r.unseal(ctx, func(record.Meta) bool { return true })
+	entries, err := r.unseal(ctx, everything)
 	defer entries.Wipe()
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"keyprint/internal/disk"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/record"
+	"keyprint/internal/store"
 	"keyprint/sensors"
 )
 
@@ -110,10 +111,14 @@ func pinnedSensor(m record.Meta) sensors.Info {
 
 // allowed is rules for the user's records. It refuses if they could never be enough.
 func (r *request) allowed(action config.Action) (disk.Rules, []record.Meta, error) {
-	entries, err := r.store.List(r.owner)
+	entries, err := r.list()
 	if err != nil {
 		return disk.Rules{}, nil, err
 	}
+	return r.allowedAmong(entries, action)
+}
+
+func (r *request) allowedAmong(entries store.Entries, action config.Action) (_ disk.Rules, _ []record.Meta, err error) {
 	enrolled := entries.Usable()
 	all, used := rules(r.config, action, enrolled)
 	switch factors := len(pipeline.Factors(used)); {

@@ -31,6 +31,9 @@ func (d *Daemon) Remove(ctx context.Context, c Caller, user, which string) ([]st
 		return nil, err
 	}
 	which = strings.ToLower(strings.TrimSpace(which))
+	if trait, err := pipeline.Canonical(which); err == nil {
+		which = trait
+	}
 	var ids []string
 	for _, e := range entries {
 		if which == "all" || which == strings.ToLower(e.ID) || which == describe(e).Trait {
@@ -60,11 +63,19 @@ func (d *Daemon) Remove(ctx context.Context, c Caller, user, which string) ([]st
 	return ids, nil
 }
 
-// entries also lets root give a uid, to reach what a deleted account left.
+// entries also lets root reach what a deleted account left, by its name or its uid.
 func (d *Daemon) entries(c Caller, user string) (*request, store.Entries, error) {
 	owner, err := d.account(c, user)
-	if uid, bad := strconv.ParseUint(user, 10, 32); errors.Is(err, api.UnknownUser) && bad == nil && c.UID == d.Root {
-		owner, err = store.Owner{Name: user, UID: uint32(uid)}, nil
+	deleted := errors.Is(err, api.UnknownUser) && c.UID == d.Root
+	if deleted {
+		if uid, bad := strconv.ParseUint(user, 10, 32); bad == nil {
+			owner, err = store.Owner{Name: user, UID: uint32(uid)}, nil
+		}
+		for _, s := range d.stores {
+			if gone, found := s.Find(user); found {
+				owner, err = gone, nil
+			}
+		}
 	}
 	if err != nil {
 		return nil, nil, err
@@ -74,6 +85,10 @@ func (d *Daemon) entries(c Caller, user string) (*request, store.Entries, error)
 		return nil, nil, err
 	}
 	entries, err := r.store.List(owner)
+	if deleted && user != strconv.FormatUint(uint64(owner.UID), 10) {
+		// The rest may belong to the uid's next holder.
+		entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Err != nil })
+	}
 	return r, entries, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"keyprint/daemon/config"
-	"keyprint/internal/api"
 	"keyprint/internal/record"
 	"keyprint/sensors"
 	"keyprint/sensors/v4l2"
@@ -38,7 +37,7 @@ func Cameras(c config.Config) ([]sensors.Sensor, error) {
 // the readers of the user's enrolments, which show whether they are there when they open.
 func (r *request) sensors() ([]sensors.Sensor, error) {
 	all, err := r.Sensors(r.config)
-	entries, _ := r.store.List(r.owner) // whoever needs the records reports this
+	entries, _ := r.list() // whoever needs the records reports this
 	return append(r.shared(all), r.pinnedReaders(entries.Usable())...), err
 }
 
@@ -74,62 +73,7 @@ func (r *request) plugged(ctx context.Context, withReaders bool) ([]sensors.Sens
 func (r *request) shared(all []sensors.Sensor) []sensors.Sensor {
 	wrapped := make([]sensors.Sensor, len(all))
 	for i, s := range all {
-		wrapped[i] = exclusive{s, &r.sensorUse}
+		wrapped[i] = watched{exclusive{s, &r.sensorUse, r.party()}}
 	}
 	return wrapped
 }
-
-type exclusive struct {
-	sensors.Sensor
-	use *claims[string]
-}
-
-func (e exclusive) claim(ctx context.Context) (func(), error) {
-	release, ok := e.use.claim(ctx, e.Info().ID, sensorWait)
-	if !ok {
-		return nil, api.Busy.Errorf("%s is serving another request", e.Info().ID)
-	}
-	return release, nil
-}
-
-func (e exclusive) Open(ctx context.Context) (sensors.Stream, error) {
-	release, err := e.claim(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stream, err := e.Sensor.Open(ctx)
-	if err != nil {
-		release()
-		return nil, err
-	}
-	if chip, ok := stream.(sensors.Chip); ok {
-		return claimedChip{chip, release}, nil
-	}
-	return claimed{stream, release}, nil
-}
-
-func (e exclusive) Probe(ctx context.Context) error {
-	release, err := e.claim(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return e.Sensor.Probe(ctx)
-}
-
-type claimed struct {
-	sensors.Stream
-	release func()
-}
-
-func (c claimed) Close() error {
-	defer c.release()
-	return c.Stream.Close()
-}
-
-type claimedChip struct {
-	sensors.Chip
-	release func()
-}
-
-func (c claimedChip) Close() error { return claimed{c.Chip, c.release}.Close() }

@@ -24,6 +24,10 @@ const (
 	tallySize = halfSize + 1
 )
 
+// pcrRetries outlasts the kernel and systemd, which measure while the agent runs.
+// Extending any PCR voids a policy session, at no cost in guesses.
+const pcrRetries = 30
+
 // Why a BootSecret did not open.
 var (
 	ErrOtherBoot = errors.New("the TPM does not release it in this state of the boot")
@@ -206,8 +210,14 @@ func (c *conn) unseal(b *BootSecret, auth []byte) ([]byte, error) {
 		}
 		return err
 	}
-	session := tpm2.Policy(tpm2.TPMAlgSHA256, 16, satisfy, tpm2.Auth(auth), tpm2.Salted(c.salt, c.saltPublic), encryptReply)
-	opened, err := tpm2.Unseal{ItemHandle: tpm2.AuthHandle{Handle: loaded.ObjectHandle, Name: loaded.Name, Auth: session}}.Execute(c)
+	var opened *tpm2.UnsealResponse
+	for range pcrRetries {
+		session := tpm2.Policy(tpm2.TPMAlgSHA256, 16, satisfy, tpm2.Auth(auth), tpm2.Salted(c.salt, c.saltPublic), encryptReply)
+		opened, err = tpm2.Unseal{ItemHandle: tpm2.AuthHandle{Handle: loaded.ObjectHandle, Name: loaded.Name, Auth: session}}.Execute(c)
+		if !errors.Is(err, tpm2.TPMRCPCRChanged) {
+			break
+		}
+	}
 	switch {
 	case errors.Is(err, tpm2.TPMRCPolicyFail):
 		return nil, ErrOtherBoot

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/google/go-tpm/tpm2"
 	"github.com/google/go-tpm/tpm2/transport"
@@ -45,6 +46,8 @@ type conn struct {
 	salt       tpm2.TPMHandle
 	saltPublic tpm2.TPMTPublic
 	saltName   []byte
+	// patience is how much longer the present job may wait for a busy TPM.
+	patience time.Duration
 }
 
 // runOn runs a job on its own copy of data, since the job may outlive the call.
@@ -106,18 +109,22 @@ func (c *Chip) runUnsalted(ctx context.Context, job func(*conn) error, abandoned
 }
 
 func (c *Chip) try(job func(*conn) error) error {
+	patience := busyPatience
 	if c.conn != nil {
 		// Hibernation drops the salt key, so a failure here proves nothing yet.
 		// A wrong PIN does, and trying it again would cost a second guess.
+		c.conn.patience = patience
 		if err := job(c.conn); err == nil || errors.Is(err, ErrWrongPIN) {
 			return err
 		}
+		patience = c.conn.patience
 		c.disconnect()
 	}
 	var err error
 	if c.conn, err = connect(c.open); err != nil {
 		return err
 	}
+	c.conn.patience = patience
 	return job(c.conn)
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	godbus "github.com/godbus/dbus/v5"
 	journal "github.com/systemd/slog-journal"
@@ -28,6 +29,9 @@ import (
 	readers "keyprint/sensors/fprint"
 	"keyprint/tpm"
 )
+
+// farewell is how long requests have to end once the bus has gone.
+const farewell = 5 * time.Second
 
 func main() {
 	bus := flag.String("bus", dbus.SystemBus, "the bus's `address`")
@@ -75,6 +79,13 @@ func run(bus, configFile, stateDir string, purge bool) error {
 		CheckPassword: password.Checker(layout.PAMDir).Check,
 		Library:       &pipeline.Library{Source: onnx.Source{Dir: layout.ModelsDir}},
 		Log:           log,
+	})
+	// A call that is stuck in the kernel must not keep a deaf daemon, and its
+	// sensors, alive. Nothing is lost by stopping at any moment.
+	context.AfterFunc(conn.Context(), func() {
+		time.Sleep(farewell)
+		log.Error("the bus went away, and a request did not end")
+		os.Exit(1)
 	})
 	if takeover.System.Done() {
 		defer fprint.Start(ctx, conn, d, polkit.Client{Conn: conn})()

@@ -4,11 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"keyprint/internal/durable"
 	"keyprint/internal/record"
+)
+
+const (
+	// rewrappers work at once, so that the file system can share a flush among them.
+	rewrappers = 16
+	// resumeLimit is what an attempt spends on an interrupted rotation. The next carries on.
+	resumeLimit = 2 * time.Second
 )
 
 // rotate writes a new master key, makes a change, and destroys the old key.
@@ -19,7 +31,7 @@ func (s *Store) rotate(ctx context.Context, keys slots, change func() error) err
 		return err
 	}
 	spare := keys.fillSpare()
-	if err := s.vault.Write(ctx, spare*slotSize, keys.slot(spare)); err != nil {
+	if err := s.writeSlot(ctx, spare, keys.slot(spare)); err != nil {
 		return err
 	}
 	if err := change(); err != nil {
@@ -36,38 +48,56 @@ func (s *Store) finishRotation(ctx context.Context, keys slots) error {
 		return nil
 	}
 	old := 1 - keys.newest()
+	err := s.rewrapAll(ctx, rewrappers, keys.key(old), keys.key(1-old))
+	if err != nil {
+		// A full disk has only the room that the deleted record left.
+		err = s.rewrapAll(ctx, 1, keys.key(old), keys.key(1-old))
+	}
+	if err == nil {
+		err = s.writeSlot(ctx, old, make([]byte, slotSize))
+	}
+	if err == nil {
+		clear(keys.slot(old))
+	}
+	return err
+}
+
+func (s *Store) writeSlot(ctx context.Context, slot int, data []byte) error {
+	return s.withVault(ctx, func() error { return s.vault.Write(ctx, slot*slotSize, data) })
+}
+
+func (s *Store) rewrapAll(ctx context.Context, workers int, from, to record.MasterKey) error {
 	users, err := readFolder(s.dir)
 	if err != nil {
 		return err
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
 	for _, user := range users {
-		if !user.IsDir() {
-			continue
-		}
+		// List follows a link to a folder, so its records must be moved too.
 		dir := filepath.Join(s.dir, user.Name())
-		files, err := readFolder(dir)
-		if err != nil {
-			return err
-		}
-		for _, file := range files {
-			path := filepath.Join(dir, file.Name())
-			switch {
-			case file.IsDir():
-			case strings.HasPrefix(file.Name(), "."): // left by a crash in mid-write
-				err = durable.Remove(path)
-			case filepath.Ext(path) == recordSuffix, filepath.Ext(path) == asideSuffix:
-				err = s.withSuffix(filepath.Ext(path)).rewrap(path, keys.key(old), keys.key(1-old))
-			}
-			if err != nil {
-				return err
-			}
+		if info, err := os.Stat(dir); err != nil || info.IsDir() {
+			group.Go(func() error { return s.rewrapFolder(ctx, dir, from, to) })
 		}
 	}
-	if err := s.vault.Write(ctx, old*slotSize, make([]byte, slotSize)); err != nil {
+	return group.Wait()
+}
+
+func (s *Store) rewrapFolder(ctx context.Context, dir string, from, to record.MasterKey) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	clear(keys.slot(old))
-	return nil
+	files, err := readFolder(dir)
+	for _, file := range files {
+		switch path := filepath.Join(dir, file.Name()); {
+		case err != nil, file.IsDir():
+		case strings.HasPrefix(file.Name(), "."): // left by a crash in mid-write
+			err = durable.Remove(path)
+		case filepath.Ext(path) == recordSuffix, filepath.Ext(path) == asideSuffix:
+			err = s.withSuffix(filepath.Ext(path)).rewrap(path, from, to)
+		}
+	}
+	return err
 }
 
 // rewrap moves one file to the new key. A file that the old key does not open
@@ -80,7 +110,7 @@ func (s *Store) rewrap(path string, from, to record.MasterKey) error {
 		}
 		err = sealed.Rewrap(from, to)
 	}
-	if errors.Is(err, record.ErrDamaged) {
+	if errors.Is(err, record.ErrDamaged) || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {

@@ -16,10 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"keyprint/internal/durable"
 	"keyprint/internal/record"
-	"keyprint/internal/secret"
-	"keyprint/tpm"
 )
 
 // The endings of enrolments, and of the other secrets that are kept beside them.
@@ -84,13 +81,16 @@ func (es Entries) Wipe() {
 type Store struct {
 	dir, suffix string
 	vault       Vault
-	// turn keeps readers from seeing the vault before a rotation and the files after it.
+	// turn is held for each use of the vault, and by a reader until it has
+	// read its files, so that no key comes or goes between the two.
 	turn *semaphore.Weighted
+	// writer is held for a whole change.
+	writer *semaphore.Weighted
 }
 
 // New returns the store in dir. It touches neither dir nor the vault yet.
 func New(dir string, vault Vault) *Store {
-	return &Store{dir: dir, suffix: recordSuffix, vault: vault, turn: semaphore.NewWeighted(1)}
+	return &Store{dir: dir, suffix: recordSuffix, vault: vault, turn: semaphore.NewWeighted(1), writer: semaphore.NewWeighted(1)}
 }
 
 // Aside returns a store for secrets that are not enrolments, under the same master key.
@@ -133,105 +133,79 @@ func (s *Store) List(owner Owner) (Entries, error) {
 	return entries, nil
 }
 
+// Find returns the owner of the records that carry a user name, or that lie
+// under a uid given as text. It is for accounts that no longer exist.
+func (s *Store) Find(user string) (_ Owner, found bool) {
+	folders, _ := readFolder(s.dir) // what cannot be read is not found
+	for _, folder := range folders {
+		dir := filepath.Join(s.dir, folder.Name())
+		files, _ := readFolder(dir)
+		for _, file := range files {
+			sealed, err := readRecord(filepath.Join(dir, file.Name()))
+			if err == nil && sealed.User != "" && dir == s.folder(sealed.UID) && (sealed.User == user || folder.Name() == user) {
+				return Owner{sealed.User, sealed.UID}, true
+			}
+		}
+	}
+	return Owner{}, false
+}
+
 // Unseal opens those of a user's records that want accepts. The caller wipes them.
-func (s *Store) Unseal(ctx context.Context, owner Owner, want func(record.Meta) bool) (Entries, error) {
-	var entries Entries
-	err := s.withKeys(ctx, func(keys slots, err error) error {
-		if err != nil {
+func (s *Store) Unseal(ctx context.Context, owner Owner, want func(record.Meta) bool) (entries Entries, err error) {
+	var keys slots
+	defer func() { keys.Wipe() }()
+	orphaned := false
+	err = s.withVault(ctx, func() (err error) {
+		if keys.Bytes, err = s.vault.Read(ctx); err != nil {
 			return err
 		}
+		// A rotation with no writer was interrupted.
+		orphaned = keys.rotating() && s.writer.TryAcquire(1)
+		entries, err = s.List(owner)
+		return err
+	})
+	for i := range entries {
+		e := &entries[i]
+		if e.Err != nil || !want(e.Meta) {
+			continue
+		}
+		if master := keys.find(e.sealed.KeyID); master == nil {
+			e.Err = ErrRevoked
+		} else {
+			e.Open, e.Err = e.sealed.Unseal(master)
+		}
+	}
+	if orphaned {
+		defer s.writer.Release(1)
+		ctx, cancel := context.WithTimeout(ctx, resumeLimit)
+		defer cancel()
 		// A full disk may stop this, and the records open under either key meanwhile.
 		_ = s.finishRotation(ctx, keys)
-		if entries, err = s.List(owner); err != nil {
-			return err
-		}
-		for i := range entries {
-			e := &entries[i]
-			if e.Err != nil || !want(e.Meta) {
-				continue
-			}
-			if master := keys.find(e.sealed.KeyID); master == nil {
-				e.Err = ErrRevoked
-			} else {
-				e.Open, e.Err = e.sealed.Unseal(master)
-			}
-		}
-		return nil
-	})
+	}
 	return entries, err
 }
 
 // Probe tries the vault. It returns tpm.ErrEmpty if that works but holds no keys.
 func (s *Store) Probe(ctx context.Context) error {
-	return s.withKeys(ctx, func(_ slots, err error) error { return err })
+	keys, err := s.readKeys(ctx)
+	keys.Wipe()
+	return err
 }
 
-// Put stores a record. It revokes any that had the same ID, and those named in replace.
-func (s *Store) Put(ctx context.Context, rec *record.Open, replace ...string) error {
-	return s.withKeys(ctx, func(keys slots, err error) error {
-		if errors.Is(err, tpm.ErrEmpty) {
-			keys = slots{secret.New(VaultSize)}
-			defer keys.Wipe()
-			keys.fillSpare()
-			err = s.vault.Create(ctx, keys.Expose())
-		}
-		if err != nil {
-			return err
-		}
-		path := s.path(rec.UID, rec.ID())
-		write := func() error {
-			sealed, err := rec.Seal(keys.key(keys.newest()))
-			if err != nil {
-				return err
-			}
-			if err := durable.WriteFile(path, sealed.Bytes(), 0o600); err != nil {
-				return err
-			}
-			for _, id := range replace {
-				if id != rec.ID() {
-					err = errors.Join(err, s.delete(rec.UID, id))
-				}
-			}
-			return err
-		}
-		if _, err := os.Lstat(path); err != nil && len(replace) == 0 {
-			return write()
-		}
-		return s.rotate(ctx, keys, write)
+func (s *Store) readKeys(ctx context.Context) (keys slots, err error) {
+	err = s.withVault(ctx, func() (err error) {
+		keys.Bytes, err = s.vault.Read(ctx)
+		return err
 	})
+	return keys, err
 }
 
-// Remove revokes records for good. The IDs come from List.
-func (s *Store) Remove(ctx context.Context, uid uint32, ids ...string) error {
-	return s.withKeys(ctx, func(keys slots, err error) error {
-		switch {
-		case errors.Is(err, tpm.ErrEmpty): // nothing can open them any more
-			return s.delete(uid, ids...)
-		case err != nil:
-			return fmt.Errorf("nothing was removed, because it could not be revoked: %w", err)
-		}
-		return s.rotate(ctx, keys, func() error { return s.delete(uid, ids...) })
-	})
-}
-
-func (s *Store) delete(uid uint32, ids ...string) error {
-	for _, id := range ids {
-		if err := durable.Remove(s.path(uid, id)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withKeys reads the vault and gives f the store to itself.
-func (s *Store) withKeys(ctx context.Context, f func(slots, error) error) error {
+func (s *Store) withVault(ctx context.Context, f func() error) error {
 	if err := s.turn.Acquire(ctx, 1); err != nil {
 		return fmt.Errorf("the TPM is busy: %w", err)
 	}
 	defer s.turn.Release(1)
-	data, err := s.vault.Read(ctx)
-	defer data.Wipe()
-	return f(slots{data}, err)
+	return f()
 }
 
 func readFolder(dir string) ([]fs.DirEntry, error) {
