@@ -16,6 +16,7 @@ import (
 
 	"keyprint/dbus"
 	"keyprint/internal/api"
+	"keyprint/internal/disk"
 	"keyprint/internal/layout"
 	"keyprint/internal/luks"
 	"keyprint/internal/printable"
@@ -95,6 +96,8 @@ func (d disks) add(ctx context.Context, device, user string, pin bool) (uuid str
 	})
 }
 
+var errNeedsPassphrase = errors.New("needs its passphrase: run keyprint luks reseal on it")
+
 func (d disks) reseal(ctx context.Context, device string, mayAsk bool) (uuid string, err error) {
 	volume := luks.Volume(device)
 	h, err := volume.Header(ctx)
@@ -106,14 +109,20 @@ func (d disks) reseal(ctx context.Context, device string, mayAsk bool) (uuid str
 		return "", err
 	}
 	var existing *secret.Bytes
-	for _, passphrase := range kept {
+	for i, passphrase := range slices.Backward(kept) {
 		defer passphrase.Wipe()
-		if existing == nil && volume.Try(ctx, passphrase) == nil {
-			existing = passphrase
+		if existing != nil || volume.Try(ctx, passphrase) != nil {
+			continue
+		}
+		// If the newest opens, a reseal stopped just short of saying so. The next must not take its place.
+		if existing = passphrase; i == len(kept)-1 {
+			if err := d.CommitDisk(ctx, h.UUID); err != nil && !errors.Is(err, api.Invalid) {
+				return "", err
+			}
 		}
 	}
 	if existing == nil && !mayAsk {
-		return "", fmt.Errorf("%s needs its passphrase: run keyprint luks reseal on it", device)
+		return "", fmt.Errorf("%s %w", device, errNeedsPassphrase)
 	}
 	if existing == nil {
 		if existing, err = askPassphrase(ctx, volume, h); err != nil {
@@ -147,7 +156,10 @@ func (d disks) install(ctx context.Context, volume luks.Volume, req api.DiskRequ
 		return err
 	}
 	defer passphrase.Wipe()
-	if err := volume.Install(ctx, existing, passphrase, token); err != nil {
+	if err = volume.Prune(ctx, existing, func(old []byte) bool { return disk.Supersedes(token, old) }); err == nil {
+		err = volume.Install(ctx, existing, passphrase, token)
+	}
+	if err != nil {
 		// A first try that left nothing in the header should leave nothing in the TPM.
 		if h, e := volume.Header(ctx); e == nil && len(h.Tokens) == 0 {
 			err = errors.Join(err, d.ForgetDisk(ctx, req.UUID))
@@ -166,7 +178,9 @@ func (d disks) tidy(ctx context.Context) error {
 			continue
 		}
 		_, failed := d.reseal(ctx, disk.Device, false)
-		if errors.Is(failed, api.NotEnrolled) || failed != nil && disk.State == api.DiskRevoked {
+		// A busy TPM, a full disk or a daemon that died may do better next time.
+		hopeless := slices.ContainsFunc([]error{errNeedsPassphrase, api.NeedsPIN, api.Invalid, api.UnknownUser}, func(e error) bool { return errors.Is(failed, e) })
+		if errors.Is(failed, api.NotEnrolled) || hopeless && disk.State == api.DiskRevoked {
 			if _, failed = removeDisk(ctx, disk.Device, d.ForgetDisk, true); failed == nil {
 				note(fmt.Sprintf("keyprint no longer opens %s, since %s: keyprint luks add puts that right", disk.Device, disk.Detail))
 			}

@@ -161,6 +161,13 @@ func Parse(data []byte) (*Token, error) {
 	return t, nil
 }
 
+// Supersedes reports whether sealing one stored token has revoked another, by taking its place in the TPM.
+func Supersedes(newer, older []byte) bool {
+	n, err := Parse(newer)
+	o, bad := Parse(older)
+	return err == nil && (errors.Is(bad, ErrDamaged) || bad == nil && o.Secret.Place == n.Secret.Place)
+}
+
 // NeedsPIN reports whether Open needs one.
 func (t *Token) NeedsPIN() bool { return t.Secret.PIN }
 

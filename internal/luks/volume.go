@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"keyprint/internal/secret"
 )
@@ -38,10 +39,14 @@ func (v Volume) Header(ctx context.Context) (*Header, error) {
 
 // Try returns ErrWrongPassphrase unless the passphrase opens a keyslot.
 func (v Volume) Try(ctx context.Context, passphrase *secret.Bytes) error {
+	return v.try(ctx, passphrase)
+}
+
+func (v Volume) try(ctx context.Context, passphrase *secret.Bytes, options ...string) error {
 	if len(passphrase.Expose()) == 0 {
 		return ErrWrongPassphrase
 	}
-	return v.run(ctx, [][]byte{passphrase.Expose()}, "open", "--test-passphrase", "--disable-external-tokens", "--key-file=/dev/fd/3")
+	return v.run(ctx, [][]byte{passphrase.Expose()}, append([]string{"open", "--test-passphrase", "--disable-external-tokens", "--key-file=/dev/fd/3"}, options...)...)
 }
 
 // Install adds a keyslot for passphrase with its token, and then takes
@@ -83,6 +88,14 @@ func (v Volume) Install(ctx context.Context, existing, passphrase *secret.Bytes,
 	return v.remove(ctx, func(other Token) bool { return other.ID != t.ID })
 }
 
+// Prune takes away the tokens that can no longer open, with their keyslots, so
+// that interrupted changes do not fill the header. It spares the one that existing opens.
+func (v Volume) Prune(ctx context.Context, existing *secret.Bytes, dead func(sealed []byte) bool) error {
+	return v.remove(ctx, func(t Token) bool {
+		return dead(t.Sealed) && (!t.Live || errors.Is(v.try(ctx, existing, "--key-slot="+strconv.Itoa(t.Slot)), ErrWrongPassphrase))
+	})
+}
+
 // Remove takes keyprint's keyslots and tokens away.
 func (v Volume) Remove(ctx context.Context) error {
 	return v.remove(ctx, func(Token) bool { return true })
@@ -97,11 +110,14 @@ func (v Volume) remove(ctx context.Context, doomed func(Token) bool) error {
 		return err
 	}
 	for _, t := range h.Tokens {
+		if !doomed(t) {
+			continue
+		}
 		// The token goes last, since nothing else says whose the keyslot is.
-		if doomed(t) && t.Live {
+		if t.Live {
 			err = v.run(ctx, nil, "luksKillSlot", "--", strconv.Itoa(t.Slot))
 		}
-		if doomed(t) && err == nil {
+		if err == nil {
 			err = v.run(ctx, nil, "token", "remove", "--token-id="+strconv.Itoa(t.ID))
 		}
 		if err != nil {
@@ -136,6 +152,8 @@ func (v Volume) run(ctx context.Context, inputs [][]byte, args ...string) error 
 		}
 	}
 	cmd := exec.CommandContext(ctx, program, append(append(args, "--batch-mode", "--", string(v)), after...)...)
+	// An orphan would go on writing while the next keyprint tidies up after it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	for _, input := range inputs {
 		r, w, err := os.Pipe()
 		if err != nil {
