@@ -9,6 +9,11 @@ file() { [ -e "$1" ] || missing="$missing $2"; }
 
 case $1 in
 run)
+	# From 1.21 on, Go fetches the version that go.mod names. Debian 12's is 1.19.
+	if ! "${GO:-go}" version 2>/dev/null | grep -qE ' go1\.(2[1-9]|[3-9][0-9])'; then
+		echo "Building keyprint needs Go $(sed -n 's/^go //p' "$(dirname "$0")/../go.mod") on the PATH: get it from https://go.dev/dl." >&2
+		exit 1
+	fi
 	program cc gcc
 	file /usr/include/stdio.h libc6-dev
 	file /usr/include/security/pam_modules.h libpam0g-dev
@@ -40,9 +45,13 @@ if ! command -v apt-get >/dev/null 2>&1; then
 	echo "Please install your system's equivalents of these Debian packages:$missing" >&2
 	exit 1
 fi
-echo "Installing:$missing" >&2
 as_root=
 [ "$(id -u)" = 0 ] || as_root=sudo
+if [ -n "$as_root" ] && ! command -v sudo >/dev/null 2>&1; then
+	echo "There is no sudo, so run this as root first: apt-get install$missing" >&2
+	exit 1
+fi
+echo "Installing:$missing" >&2
 $as_root apt-get update -qq
 # shellcheck disable=SC2086 # one word for each package
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
