@@ -57,7 +57,8 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "keyprint",
 		Short: "Biometric login with protected templates",
-		Long: "keyprint binds a key to a biometric and seals it with the TPM.\n\n" +
+		Long: "keyprint binds a key to a face, palm, finger, vein or iris, and seals it with the TPM.\n" +
+			"Start with \"keyprint setup\", or try it with image files in \"keyprint sandbox\".\n\n" +
 			"The exit status is 0 for done or matched, 1 for no match, and 2 for anything else.",
 		SilenceUsage:       true,
 		SilenceErrors:      true,

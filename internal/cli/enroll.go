@@ -24,8 +24,7 @@ func (a *app) enroll() *cobra.Command {
 		Aliases: []string{"enrol"},
 		Short:   "Bind a new key to a trait",
 		Long: "Takes several samples and stores a protected record. It asks for your password.\n" +
-			"Traits joined by +, such as face+iris, share one key, and a weak sample of one is carried by the other.\n" +
-			"Enrolling the same thing again on the same sensor replaces the earlier record.",
+			"Enrolling the same thing again on the same sensor replaces the earlier record.\n\n" + traitHelp() + "\n\n" + schemeHelp(),
 		Args:      needs(cobra.ExactArgs(1)),
 		ValidArgs: pipeline.TraitNames(),
 		RunE: withDaemon(func(ctx context.Context, c *dbus.Client, args []string) error {
@@ -41,7 +40,7 @@ func (a *app) enroll() *cobra.Command {
 	cmd.Flags().BoolVar(&req.Add, "add", false, "join the samples to the enrolment that they match, as for glasses or dim light")
 	cmd.Flags().BoolVar(&req.Preview, "preview", true, "on a terminal, show what the sensor sees")
 	cmd.Flags().StringVar(&req.Sensor, "sensor", "", "use the sensor of this `kind or ID`")
-	cmd.Flags().StringVar(&req.Scheme, "scheme", "", "protect it with this `scheme`")
+	schemeFlag(cmd, &req.Scheme)
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image/color"
@@ -31,7 +32,7 @@ func (a *app) eval() *cobra.Command {
 		Short: "Measure error rates on DIR/<subject>/<image>, at the shipped threshold",
 		Long: "Enrols each subject's first images and tries every other image on every enrolment,\n" +
 			"through the same pipeline as a login. It needs no daemon, and stores nothing.\n" +
-			"Traits joined by +, such as face+iris, take a folder each, and their subjects are paired.",
+			"Traits joined by +, such as face+iris, take a folder each, and their subjects are paired.\n\n" + schemeHelp(),
 		Args: needs(cobra.MinimumNArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			library := &pipeline.Library{Source: onnx.Source{Dir: layout.Models()}}
@@ -43,7 +44,7 @@ func (a *app) eval() *cobra.Command {
 			if !cmd.Flags().Changed("whole-frames") {
 				view.Cropped = looksCropped(dirs[max(slices.Index(pipeline.Parts(trait), pipeline.Palm), 0)])
 			}
-			if options.Trait, err = library.Trait(trait, scheme, view); err != nil {
+			if options.Trait, err = library.Trait(trait, cmp.Or(scheme, pipeline.DefaultScheme), view); err != nil {
 				return err
 			}
 			// A mistyped path should not cost the whole run.
@@ -63,7 +64,7 @@ func (a *app) eval() *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&options.Enroll, "enroll", eval.DefaultEnroll, "enrol each subject's first `N` images")
-	cmd.Flags().StringVar(&scheme, "scheme", pipeline.DefaultScheme, "protect with this `scheme`")
+	schemeFlag(cmd, &scheme)
 	cmd.Flags().BoolVar(&whole, "whole-frames", false, "palms are whole hands, not crops (the default is so if the first image is in colour and not small)")
 	cmd.Flags().Float64Var(&options.DPI, "dpi", 0, "the fingerprints' `resolution`, if it is known")
 	cmd.Flags().BoolVar(&options.Keys, "keys", false, "also measure unknown keys, revocation and linkability")

@@ -20,7 +20,6 @@ import (
 	"keyprint/internal/layout"
 	"keyprint/internal/pipeline"
 	"keyprint/internal/printable"
-	"keyprint/internal/takeover"
 	"keyprint/models/manifest"
 	"keyprint/sensors"
 )
@@ -35,16 +34,14 @@ type setup struct {
 	found []sensors.Kind
 }
 
-const finger = string(sensors.Finger)
-
 func (a *app) setup() *cobra.Command {
 	s := setup{app: a}
 	cmd := &cobra.Command{
 		Use:   "setup [TRAIT]",
 		Short: "Get the models, enrol, make a test match, and then enable keyprint for logins",
-		Long: "Enrols your face, or a finger if there is only a reader, unless you name a trait. It skips the steps\n" +
+		Long: "Enrols your face or, with no webcam, what the other sensors show, unless you name a trait. It skips the steps\n" +
 			"that are done, so it is safe to run again, and it changes PAM only after a test match. Without root,\n" +
-			"it asks for that through pkexec or sudo to install the models, to change PAM and to replace fprintd.",
+			"it asks for that through pkexec or sudo to install the models, to change PAM and to replace fprintd.\n\n" + traitHelp(),
 		Args:      needs(cobra.MaximumNArgs(1)),
 		ValidArgs: pipeline.TraitNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -71,8 +68,8 @@ func (a *app) setup() *cobra.Command {
 }
 
 func (s *setup) run(ctx context.Context, c *dbus.Client, args []string) error {
-	trait := strings.ToLower(append(args, "face")[0])
-	if _, err := pipeline.SensorKinds(trait); err != nil {
+	trait, err := pipeline.Canonical(append(args, pipeline.Face)[0])
+	if err != nil {
 		return err
 	}
 	if caller, err := user.LookupId(os.Getenv("PKEXEC_UID")); err == nil && os.Geteuid() == 0 && layout.CurrentSandbox() == "" {
@@ -81,8 +78,8 @@ func (s *setup) run(ctx context.Context, c *dbus.Client, args []string) error {
 	if err := s.findSensors(ctx, c); err != nil {
 		return err
 	}
-	if len(args) == 0 && slices.Contains(s.found, sensors.Finger) && !slices.Contains(s.found, sensors.Camera) {
-		trait = finger
+	if len(args) == 0 {
+		trait = firstTrait(s.found)
 	}
 	if err := s.getModels(ctx, trait); err != nil {
 		return err
@@ -147,8 +144,10 @@ func (s *setup) getModels(ctx context.Context, trait string) error {
 		_, err := f.Read(layout.Models())
 		return err != nil
 	})
-	// Fingers need no download, and nor do the sandbox's palms, which come cropped.
-	if !missing || trait == finger && s.from == "" || layout.CurrentSandbox() != "" && trait == "palm" && s.from == "" {
+	parts := pipeline.Parts(trait)
+	// The downloads find faces and whole hands. The sandbox's palms come cropped.
+	needed := slices.Contains(parts, pipeline.Face) || slices.Contains(parts, pipeline.Palm) && layout.CurrentSandbox() == ""
+	if !missing || !needed && s.from == "" {
 		return nil
 	}
 	if s.from != "" {
@@ -196,52 +195,6 @@ func (s *setup) testMatch(trait string) error {
 		s.tell("PAM is as it was. Run keyprint setup to test again, or keyprint enroll %s to start afresh.", trait)
 		return s.noMatch()
 	}
-}
-
-func (s *setup) offerPAM(ctx context.Context, trait string) (enabled bool, err error) {
-	files, err := pamFilesInUse()
-	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Base(file) == takeover.GDMService })
-	if err != nil || len(files) > 0 {
-		if err == nil {
-			s.tell("PAM uses keyprint already, in %s.", strings.Join(files, " and "))
-		}
-		return err == nil, err
-	}
-	if pamEditor() == nil {
-		fmt.Fprint(os.Stderr, linesToAdd)
-		return false, nil
-	}
-	if !s.yes && !confirm("Use keyprint for logins, lock screens, sudo and polkit? Your password will still work.") {
-		s.tell("PAM is as it was. Run keyprint setup --yes to enable keyprint.")
-		return false, nil
-	}
-	if err := s.asRoot(ctx, stepEnable); err != nil {
-		return false, err
-	}
-	s.tell("keyprint is enabled, and \"keyprint setup --undo\" takes it out again.")
-	s.tell("At a graphical password prompt, press Enter to start the sensor.")
-	if trait != finger {
-		s.tell("For sudo and polkit, raise an open hand beside your face.")
-	}
-	return true, nil
-}
-
-func (s *setup) takeOut(ctx context.Context) error {
-	if err := s.restoreFprintd(ctx); err != nil {
-		return err
-	}
-	if files, _ := pamFilesInUse(); len(files) > 0 && pamEditor() != nil { // faulty lines go too
-		if err := s.asRoot(ctx, stepDisable); err != nil {
-			return err
-		}
-	}
-	if files, _ := pamFilesInUse(); len(files) > 0 {
-		return fmt.Errorf("keyprint is still in %s, which it will not touch after an edit by hand: delete its lines yourself, and count the jumps again",
-			strings.Join(files, " and "))
-	}
-	return s.report(map[string]bool{"enabled": false}, func() {
-		say("PAM does not use keyprint. Your enrolments stay until you run keyprint remove all.")
-	})
 }
 
 // confirm asks on a terminal. Anywhere else the answer is no.

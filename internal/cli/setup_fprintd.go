@@ -14,6 +14,7 @@ import (
 	"keyprint/dbus"
 	"keyprint/internal/api"
 	"keyprint/internal/layout"
+	"keyprint/internal/pipeline"
 	"keyprint/internal/takeover"
 	"keyprint/sensors"
 )
@@ -37,7 +38,7 @@ func (s *setup) offerFinger(ctx context.Context, c *dbus.Client) error {
 		s.tell("To use the fingerprint reader, run keyprint setup finger.")
 		return nil
 	}
-	if _, err := s.enrolOnce(ctx, c, finger); err != nil {
+	if _, err := s.enrolOnce(ctx, c, pipeline.Finger); err != nil {
 		s.tell("No finger was enrolled: %v. Run keyprint setup finger to try again.", err)
 	}
 	return nil
@@ -45,7 +46,7 @@ func (s *setup) offerFinger(ctx context.Context, c *dbus.Client) error {
 
 func (s *setup) hasFinger(ctx context.Context, c *dbus.Client) (bool, error) {
 	list, err := c.List(ctx, s.subject())
-	return slices.ContainsFunc(list, func(e api.Enrolment) bool { return e.Trait == finger && e.Problem == "" }), err
+	return slices.ContainsFunc(list, func(e api.Enrolment) bool { return e.Trait == pipeline.Finger && e.Problem == "" }), err
 }
 
 // offerTakeover asks only where it would gain the user something, and cost them no finger that fprintd knows.

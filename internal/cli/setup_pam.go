@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"keyprint/internal/layout"
+	"keyprint/internal/pipeline"
+	"keyprint/internal/takeover"
 	"keyprint/pam/stack"
 )
 
@@ -57,6 +59,55 @@ func pamFilesInUse() (files []string, fault error) {
 		fault = cmp.Or(fault, audits[file])
 	}
 	return files, fault
+}
+
+func (s *setup) offerPAM(ctx context.Context, trait string) (enabled bool, err error) {
+	files, err := pamFilesInUse()
+	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Base(file) == takeover.GDMService })
+	if err != nil || len(files) > 0 {
+		if err == nil {
+			s.tell("PAM uses keyprint already, in %s.", strings.Join(files, " and "))
+		}
+		return err == nil, err
+	}
+	if pamEditor() == nil {
+		fmt.Fprint(os.Stderr, linesToAdd)
+		return false, nil
+	}
+	if !s.yes && !confirm("Use keyprint for logins, lock screens, sudo and polkit? Your password will still work.") {
+		s.tell("PAM is as it was. Run keyprint setup --yes to enable keyprint.")
+		return false, nil
+	}
+	if err := s.asRoot(ctx, stepEnable); err != nil {
+		return false, err
+	}
+	s.tell("keyprint is enabled, and \"keyprint setup --undo\" takes it out again.")
+	s.tell("At a graphical password prompt, press Enter to start the sensor.")
+	switch parts := pipeline.Parts(trait); {
+	case trait == pipeline.Face:
+		s.tell("For sudo and polkit, raise an open hand beside your face.")
+	case slices.Contains(parts, pipeline.Face), slices.Contains(parts, pipeline.Iris):
+		s.tell("By default, sudo and polkit do not accept %s, and will ask for your password.", trait)
+	}
+	return true, nil
+}
+
+func (s *setup) takeOut(ctx context.Context) error {
+	if err := s.restoreFprintd(ctx); err != nil {
+		return err
+	}
+	if files, _ := pamFilesInUse(); len(files) > 0 && pamEditor() != nil { // faulty lines go too
+		if err := s.asRoot(ctx, stepDisable); err != nil {
+			return err
+		}
+	}
+	if files, _ := pamFilesInUse(); len(files) > 0 {
+		return fmt.Errorf("keyprint is still in %s, which it will not touch after an edit by hand: delete its lines yourself, and count the jumps again",
+			strings.Join(files, " and "))
+	}
+	return s.report(map[string]bool{"enabled": false}, func() {
+		say("PAM does not use keyprint. Your enrolments stay until you run keyprint remove all.")
+	})
 }
 
 // An editor puts keyprint's lines in the shared stack, or takes them out. It
