@@ -10,8 +10,8 @@ maintainer: Keyprint maintainers <maintainers@users.noreply.keyprint
 description: |
   biometric login with protected templates
   keyprint opens the login, the lock screen, sudo, the keyring and encrypted
-  disks with a face, a palm or a finger. It stores no image, and nothing that
-  can be read without the machine's TPM.
+  disks with a face, a palm, a finger, a vein or an iris. It stores no image,
+  and nothing that can be read without the machine's TPM.
 
   Installing it enables nothing: run "keyprint setup".
 scripts:
@@ -35,7 +35,7 @@ overrides:
       - libpam-runtime (>= 1.5.2-6)
       - default-dbus-system-bus | dbus-system-bus
       - default-logind | logind
-    recommends: [ca-certificates, cryptsetup, dbus-daemon, pkexec | sudo, polkitd, swtpm]
+    recommends: [ca-certificates, "cryptsetup (>= 2:2.6)", dbus-daemon, pkexec | sudo, polkitd, swtpm]
   # Untested.
   rpm:
     depends: [glibc, libfprint, libgcc, libstdc++, turbojpeg, pam, dbus, systemd, systemd-pam]

@@ -61,6 +61,8 @@ func (p packet) retry() *sensors.Retry {
 		return &sensors.Retry{Code: "centre-finger", Text: "the finger was off centre: put it on the middle of the reader"}
 	case 3:
 		return &sensors.Retry{Code: "remove-finger", Text: "the finger was there too soon: lift it, and try again"}
+	case 4: // since libfprint 1.94.9
+		return &sensors.Retry{Code: "retry-touch", Text: "that was too fast: try again, more slowly"}
 	}
 	return &sensors.Retry{Code: "retry-touch", Text: "the reader could not read that: try again"}
 }
