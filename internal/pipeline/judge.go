@@ -89,7 +89,9 @@ func (j *judge) matchTrait(name string, seen observation) *Match {
 	var glances, searches []*Matcher
 	for _, m := range j.matchers {
 		if m.Record.Trait == name && seen.sampleFor(m.Record.Meta) != nil {
-			glances, searches = append(glances, m.glance()), append(searches, m)
+			if searches = append(searches, m); m.searchesLong() {
+				glances = append(glances, m.glance())
+			}
 		}
 	}
 	// A clear match on the last enrolment should not wait for a full search of the others.

@@ -64,6 +64,14 @@ func (m *Matcher) Match(sample *models.Sample) *record.Key {
 // glanceEffort covers the decoder's first two rounds.
 const glanceEffort = 0.008
 
+// searchesLong reports whether a stranger costs much more than a glance does.
+// Aligning a finger, or a verdict's comparison, would only be done twice.
+func (m *Matcher) searchesLong() bool {
+	_, aligned := m.lock.(alignedLock)
+	_, searches := m.Lock().(protect.Search)
+	return searches && !aligned
+}
+
 // glance returns a view of the matcher that finds only easy matches, at once.
 func (m *Matcher) glance() *Matcher {
 	view := *m

@@ -5,7 +5,7 @@
 package finger
 
 import (
-	"cmp"
+	"errors"
 	"image"
 
 	"keyprint/models"
@@ -25,6 +25,8 @@ const (
 	minSide, maxSide = 48, 1600
 
 	usualDPI = 500
+	// maxPeriod, in pixels, lies between real prints, which measure up to 11, and the same at 1000 dpi, from 13.5.
+	maxPeriod = 13
 )
 
 // A standard is what a touch must reach not to count as smeared.
@@ -70,40 +72,49 @@ func (Model) Card() models.Card {
 func (m Model) Extract(frame image.Image) (*models.Sample, error) { return m.ExtractAt(frame, 0) }
 
 // ExtractAt implements models.Scaled. The filters reach from about 370 to 700
-// dpi, so a frame of unknown resolution is tried at the usual one, and at twice and half that.
+// dpi. A frame of unknown resolution is tried at the usual one, and if its
+// ridges are too coarse or unclear, at twice and half that.
 func (Model) ExtractAt(frame image.Image, dpi float64) (*models.Sample, error) {
-	tries := []float64{dpi}
-	if dpi <= 0 {
-		tries = []float64{usualDPI, 2 * usualDPI, usualDPI / 2}
+	if dpi > 0 {
+		sample, _, err := read(frame, dpi, usual)
+		return sample, err
 	}
-	var first error
-	for i, dpi := range tries {
-		sample, err := read(frame, dpi, []standard{usual, strict, strict}[i])
-		if err == nil {
-			return sample, nil
-		}
-		if first = cmp.Or(first, err); err != errSmear && err != errSize { //nolint:errorlint // never wrapped
-			break
-		}
+	sample, period, err := read(frame, usualDPI, usual)
+	if unclear := errors.Is(err, errSmear) || errors.Is(err, errSize); !unclear && (err != nil || period <= maxPeriod) {
+		return sample, err
 	}
-	return nil, first
+	least := strict
+	if err == nil {
+		least = usual
+	}
+	for _, dpi := range []float64{2 * usualDPI, usualDPI / 2} {
+		if other, _, bad := read(frame, dpi, least); bad == nil {
+			if sample != nil {
+				sample.Wipe()
+			}
+			return other, nil
+		}
+		least = strict
+	}
+	return sample, err
 }
 
-func read(frame image.Image, dpi float64, least standard) (*models.Sample, error) {
+// read also returns the ridges' period.
+func read(frame image.Image, dpi float64, least standard) (*models.Sample, float32, error) {
 	size := frame.Bounds().Size()
 	if scale := usualDPI / dpi; !(float64(min(size.X, size.Y))*scale >= minSide && float64(max(size.X, size.Y))*scale <= maxSide) {
-		return nil, errSize
+		return nil, 0, errSize
 	}
 	touch := ridge.Read(frame, dpi)
 	if err := judge(touch, least); err != nil {
 		touch.Wipe()
-		return nil, err
+		return nil, 0, err
 	}
 	sample := &models.Sample{Detail: register.NewProbe(touch.Map)}
 	if len(touch.Cells) < smallReader {
 		sample.Wanted = smallSamples
 	}
-	return sample, nil
+	return sample, touch.Period, nil
 }
 
 func judge(touch ridge.Touch, least standard) error {

@@ -4,10 +4,8 @@ package iris
 
 import (
 	_ "embed" // for the whitening
-	"fmt"
 	"image"
 	"math"
-	"sync"
 
 	"keyprint/internal/vec"
 	"keyprint/models"
@@ -28,7 +26,7 @@ const emphasis = 1.5
 var shippedWhitening []byte
 
 type model struct {
-	whitening func() (vec.Affine, error)
+	whitening *models.Whitening
 }
 
 var shipped = WithWhitening(shippedWhitening)
@@ -39,16 +37,7 @@ func New() models.Model { return shipped }
 // WithWhitening returns the model with another packed vec.Affine, for fitting.
 // Its card still describes the shipped one.
 func WithWhitening(packed []byte) models.Model {
-	return &model{whitening: sync.OnceValues(func() (vec.Affine, error) {
-		whitening, err := vec.UnpackAffine(packed)
-		if err == nil && whitening.Weights.Cols != texture.Features {
-			err = fmt.Errorf("it takes %d features, not %d", whitening.Weights.Cols, texture.Features)
-		}
-		if err != nil {
-			return vec.Affine{}, fmt.Errorf("the iris model's whitening is unusable: %w", err)
-		}
-		return whitening, nil
-	})}
+	return &model{&models.Whitening{Model: "iris", Packed: packed, Features: texture.Features}}
 }
 
 func (*model) Card() models.Card {
@@ -62,7 +51,7 @@ func (m *model) Extract(frame image.Image) (*models.Sample, error) {
 		return nil, err
 	}
 	defer e.Wipe()
-	whitening, err := m.whitening()
+	whitening, err := m.whitening.Get()
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ package palm
 
 import (
 	_ "embed" // for the whitening
-	"fmt"
 	"image"
 	"sync"
 
@@ -21,7 +20,7 @@ import (
 var shippedWhitening []byte
 
 type model struct {
-	whitening func() (vec.Affine, error)
+	whitening *models.Whitening
 }
 
 var shipped = WithWhitening(shippedWhitening)
@@ -32,16 +31,7 @@ func New() models.Model { return shipped }
 // WithWhitening returns the model with another packed vec.Affine in place of
 // the shipped one. It is for fitting: the card still describes the shipped model.
 func WithWhitening(packed []byte) models.Model {
-	return &model{whitening: sync.OnceValues(func() (vec.Affine, error) {
-		whitening, err := vec.UnpackAffine(packed)
-		if err == nil && whitening.Weights.Cols != crease.Features {
-			err = fmt.Errorf("it takes %d features, not %d", whitening.Weights.Cols, crease.Features)
-		}
-		if err != nil {
-			return vec.Affine{}, fmt.Errorf("the palm model's whitening is unusable: %w", err)
-		}
-		return whitening, nil
-	})}
+	return &model{&models.Whitening{Model: "palm", Packed: packed, Features: crease.Features}}
 }
 
 func (*model) Card() models.Card {
@@ -49,7 +39,7 @@ func (*model) Card() models.Card {
 }
 
 func (m *model) Extract(frame image.Image) (*models.Sample, error) {
-	whitening, err := m.whitening()
+	whitening, err := m.whitening.Get()
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func checkTurnedStrangers(t *testing.T, palms []image.Image) {
 
 // checkNoWolves skips the quality check, since a little noise can defeat it.
 func checkNoWolves(t *testing.T, templates vec.Matrix, palms []image.Image) {
-	whitening, err := shipped.(*model).whitening()
+	whitening, err := shipped.(*model).whitening.Get()
 	if err != nil {
 		t.Fatal(err)
 	}

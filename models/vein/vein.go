@@ -4,7 +4,6 @@ package vein
 
 import (
 	_ "embed" // for the whitening
-	"fmt"
 	"image"
 	"sync"
 
@@ -21,7 +20,7 @@ import (
 //go:embed whitening.bin
 var packedWhitening []byte
 
-var shippedWhitening = sync.OnceValues(func() (vec.Affine, error) { return vec.UnpackAffine(packedWhitening) })
+var shippedWhitening = &models.Whitening{Model: "vein", Packed: packedWhitening, Features: crease.Features}
 
 // samePalm is the cosine from which two samples of an enrolment count as one palm.
 const samePalm = 0.3
@@ -41,9 +40,9 @@ func (Model) Extract(frame image.Image) (*models.Sample, error) {
 		return nil, err
 	}
 	defer clear(veins.Data)
-	whitening, err := shippedWhitening()
+	whitening, err := shippedWhitening.Get()
 	if err != nil {
-		return nil, fmt.Errorf("the vein model's whitening is unusable: %w", err)
+		return nil, err
 	}
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)

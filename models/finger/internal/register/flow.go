@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"keyprint/internal/vec"
 	"keyprint/models/finger/internal/ridge"
@@ -22,7 +23,9 @@ const (
 // A Probe is a print, ready to be laid over layouts. Its owner calls Wipe.
 type Probe struct {
 	*ridge.Map
+	// minutiae are found when first needed, which a bound enrolment never does.
 	minutiae *minutiae
+	finding  sync.Once
 	centre   complex64
 	// turned holds the flow at each turn, around the centre: its two parts and its clarity.
 	turned [2*maxTurns + 1][3]vec.Matrix
@@ -30,7 +33,7 @@ type Probe struct {
 
 // NewProbe takes over a print.
 func NewProbe(m *ridge.Map) *Probe {
-	p := &Probe{Map: m, minutiae: findMinutiae(m), centre: m.Centre()}
+	p := &Probe{Map: m, centre: m.Centre()}
 	var reach float32
 	for i, c := range m.Cells {
 		if ridge.Dot(c.Flow, c.Flow) > 0.1 {
@@ -56,7 +59,9 @@ func NewProbe(m *ridge.Map) *Probe {
 // Wipe erases the probe.
 func (p *Probe) Wipe() {
 	p.Map.Wipe()
-	p.minutiae.wipe()
+	if p.minutiae != nil {
+		p.minutiae.wipe()
+	}
 	for _, planes := range p.turned {
 		for _, plane := range planes {
 			clear(plane.Data)

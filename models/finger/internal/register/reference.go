@@ -36,6 +36,7 @@ func (r *Reference) Wipe() {
 // Match lays a print over the reference. It starts from the pairs of minutiae
 // whose surroundings are most alike, and from the flow in case they share none.
 func (r *Reference) Match(p *Probe) *Warp {
+	p.finding.Do(func() { p.minutiae = findMinutiae(p.Map) })
 	poses := slices.Concat(distinct(r.minutiae.pair(p.minutiae, r.origin), r.centre(), 4), r.byFlow(p, 2))
 	if warps := r.refine(p.Map, poses, r.evidence); len(warps) > 0 {
 		return warps[0]

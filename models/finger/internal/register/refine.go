@@ -70,21 +70,30 @@ func (l *Layout) survey(m *ridge.Map, w *Warp, reach int, evidence Evidence) *su
 	return s
 }
 
-// refine follows the evidence from each pose to the warp that it supports most,
-// and returns the best two, the better first.
+// certain is a support far beyond any stranger's, which leaves no other pose worth trying.
+const certain = 40
+
+// refine follows the evidence from each pose, two at a time, to the warp that it
+// supports most. It returns the best two, the better first, or one that is certain.
 func (l *Layout) refine(m *ridge.Map, poses []affine, evidence Evidence) []*Warp {
-	warps := make([]*Warp, len(poses))
-	for i, pose := range poses {
-		start := l.place(pose)
-		s := l.survey(m, start, wide, evidence)
-		warps[i] = s.settle(start, s.search(), 1.3, 1)
-	}
 	bySupport := func(a, b *Warp) int { return cmp.Compare(b.Support, a.Support) }
-	slices.SortStableFunc(warps, bySupport)
-	warps = warps[:min(2, len(warps))]
-	for i, w := range warps {
-		warps[i] = l.survey(m, w, narrow, evidence).settle(w, make([]complex64, len(l.blocks)), 1.5, 1.5, 1, 1, 0.8)
+	warps, keep := make([]*Warp, 0, len(poses)), 2
+	for pair := range slices.Chunk(poses, 2) {
+		warps = warps[:len(warps)+len(pair)]
+		ridge.Both(len(pair), func(i int) {
+			start := l.place(pair[i])
+			s := l.survey(m, start, wide, evidence)
+			warps[len(warps)-len(pair)+i] = s.settle(start, s.search(), 1.3, 1)
+		})
+		if slices.SortStableFunc(warps, bySupport); warps[0].Support >= certain {
+			keep = 1
+			break
+		}
 	}
+	warps = warps[:min(keep, len(warps))]
+	ridge.Both(len(warps), func(i int) {
+		warps[i] = l.survey(m, warps[i], narrow, evidence).settle(warps[i], make([]complex64, len(l.blocks)), 1.5, 1.5, 1, 1, 0.8)
+	})
 	slices.SortStableFunc(warps, bySupport)
 	return warps
 }

@@ -35,11 +35,11 @@ func step(phase, waves field, i, j int, direction complex64) float32 {
 // steps returns those to the right and downwards.
 func (d *desk) steps(phase, waves field) field {
 	steps := d.field()
-	for y := range d.h - 1 {
+	rows(0, d.h-1, func(_, y int) {
 		for i := y * d.w; i < (y+1)*d.w-1; i++ {
 			steps.set(i, complex(step(phase, waves, i, i+1, 1), step(phase, waves, i, i+d.w, 1i)))
 		}
-	}
+	})
 	return steps
 }
 

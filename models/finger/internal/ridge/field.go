@@ -1,15 +1,18 @@
 package ridge
 
 import (
+	"sync"
+
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
 )
 
 // A desk lends the working memory for reading one print, and wipes it all at the end.
 type desk struct {
-	w, h   int // in cells
-	filter picture.Filter
-	lent   []vec.Matrix
+	w, h int // in cells
+	// There is a filter for each of two goroutines. Only the first may borrow.
+	filters [2]picture.Filter
+	lent    []vec.Matrix
 }
 
 func (d *desk) matrix(rows, cols int) vec.Matrix {
@@ -22,7 +25,8 @@ func (d *desk) matrix(rows, cols int) vec.Matrix {
 func (d *desk) plane() vec.Matrix { return d.matrix(d.h, d.w) }
 
 func (d *desk) wipe() {
-	d.filter.Wipe()
+	d.filters[0].Wipe()
+	d.filters[1].Wipe()
 	for _, m := range d.lent {
 		clear(m.Data)
 	}
@@ -31,7 +35,7 @@ func (d *desk) wipe() {
 // blurred returns a new plane, smoothed over sigma of its own steps.
 func (d *desk) blurred(m vec.Matrix, sigma float64) vec.Matrix {
 	smooth := d.matrix(m.Rows, m.Cols)
-	d.filter.Blur(smooth, m, picture.Gaussian(sigma))
+	d.filters[0].Blur(smooth, m, picture.Gaussian(sigma))
 	return smooth
 }
 
@@ -45,7 +49,31 @@ func (f field) at(i int) complex64 { return complex(f.x.Data[i], f.y.Data[i]) }
 func (f field) set(i int, v complex64) { f.x.Data[i], f.y.Data[i] = real(v), imag(v) }
 
 func (d *desk) smoothed(f field, sigma float64) field {
-	return field{d.blurred(f.x, sigma), d.blurred(f.y, sigma)}
+	from, to := [2]vec.Matrix{f.x, f.y}, [2]vec.Matrix{d.plane(), d.plane()}
+	Both(2, func(i int) { d.filters[i].Blur(to[i], from[i], picture.Gaussian(sigma)) })
+	return field{to[0], to[1]}
+}
+
+// Both runs f for each i below n, which is at most two, at the same time.
+func Both(n int, f func(i int)) {
+	var other sync.WaitGroup
+	if n > 1 {
+		other.Go(func() { f(1) })
+	}
+	if n > 0 {
+		f(0)
+	}
+	other.Wait()
+}
+
+// rows calls f for the rows of cells from first up to end, the upper and the lower half at the same time.
+func rows(first, end int, f func(half, y int)) {
+	bounds := [3]int{first, (first + end) / 2, end}
+	Both(2, func(half int) {
+		for y := bounds[half]; y < bounds[half+1]; y++ {
+			f(half, y)
+		}
+	})
 }
 
 // ramp rises from 0 at low to 1 at high.

@@ -31,6 +31,8 @@ type Touch struct {
 	Contact float32
 	// Depth is how much of the image's contrast is as fine as ridges. Blur lowers it.
 	Depth float32
+	// Period is the mean distance between ridges, in pixels at 500 dpi.
+	Period float32
 	// Inverted means that the background is as dark as the ridges should be.
 	Inverted bool
 }
@@ -55,7 +57,7 @@ func Read(img image.Image, dpi float64) Touch {
 		phase = d.follow(even, contact, waves)
 		clarity = d.clarity(phase)
 	}
-	return Touch{Map: d.describe(phase, waves, clarity), Contact: pressed, Depth: Sqrt(energy / (variance(grey.Data) + 1)), Inverted: inverted(grey, contact, clarity)}
+	return Touch{Map: d.describe(phase, waves, clarity), Contact: pressed, Period: period(waves, clarity), Depth: Sqrt(energy / (variance(grey.Data) + 1)), Inverted: inverted(grey, contact, clarity)}
 }
 
 // even returns the image with the same contrast everywhere and a margin for the
@@ -114,10 +116,9 @@ func (d *desk) survey(even, contact vec.Matrix) field {
 		doubled[t] = Turn((float64(t)/bankTurns - 0.5) * 2 * math.Pi)
 	}
 	flow, pace, weight := d.field(), d.plane(), d.plane()
-	patches, responses := d.matrix(d.w, side*side), d.matrix(d.w, bank().Rows)
-	var columns []int
-	for y := range d.h {
-		columns = columns[:0]
+	room := [2][2]vec.Matrix{{d.matrix(d.w, side*side), d.matrix(d.w, bank().Rows)}, {d.matrix(d.w, side*side), d.matrix(d.w, bank().Rows)}}
+	rows(0, d.h, func(half, y int) {
+		patches, responses, columns := room[half][0], room[half][1], make([]int, 0, d.w)
 		for x := y % 2; x < d.w; x += 2 {
 			if contact.Row(y)[x] > 0 {
 				patch(patches.Row(len(columns)), even, x, y)
@@ -137,7 +138,7 @@ func (d *desk) survey(even, contact vec.Matrix) field {
 			}
 			flow.set(i, sum)
 		}
-	}
+	})
 	return d.blend(flow, pace, weight)
 }
 
@@ -151,7 +152,8 @@ func (d *desk) blend(flow field, pace, weight vec.Matrix) field {
 		paces, weights = paces+pace.Data[i], weights+w
 	}
 	mean := (paces + 1e-3) / (weights + 1e-3)
-	pace, weight = d.blurred(pace, paceReach), d.blurred(weight, paceReach)
+	both := d.smoothed(field{pace, weight}, paceReach)
+	pace, weight = both.x, both.y
 	waves := d.field()
 	for i, w := range weight.Data {
 		waves.set(i, Scale(Across(near.at(i)+Scale(far.at(i), farShare)), (pace.Data[i]+0.02*mean)/(w+0.02)))
@@ -173,14 +175,16 @@ func (d *desk) settle(measured, phase field, clarity vec.Matrix) field {
 
 // follow filters each cell along its own ridges, and returns the wave there as a complex number.
 func (d *desk) follow(even, contact vec.Matrix, waves field) field {
-	phase, pixels := d.field(), d.matrix(1, side*side).Data
-	for i, c := range contact.Data {
-		if c > 0 {
-			patch(pixels, even, i%d.w, i/d.w)
-			re, im := steer(waves.at(i))
-			phase.set(i, complex(vec.Dot(pixels, re), vec.Dot(pixels, im)))
+	phase, room := d.field(), d.matrix(2, side*side)
+	rows(0, d.h, func(half, y int) {
+		for x, c := range contact.Row(y) {
+			if pixels := room.Row(half); c > 0 {
+				patch(pixels, even, x, y)
+				re, im := steer(waves.at(y*d.w + x))
+				phase.set(y*d.w+x, complex(vec.Dot(pixels, re), vec.Dot(pixels, im)))
+			}
 		}
-	}
+	})
 	return phase
 }
 
@@ -195,6 +199,14 @@ func (d *desk) clarity(phase field) vec.Matrix {
 		strength.Data[i] = ramp(s, faint, plain)
 	}
 	return strength
+}
+
+func period(waves field, clarity vec.Matrix) float32 {
+	var pace, area float32
+	for i, c := range clarity.Data {
+		pace, area = pace+c*Abs(waves.at(i)), area+c
+	}
+	return 2 * math.Pi * Pitch / stride * area / (pace + 1e-6)
 }
 
 // inverted looks at the background, which a reader shows in the valleys' colour.
