@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"keyprint/internal/picture"
 )
 
@@ -51,29 +53,35 @@ func (d detection) prominence(view box) float64 {
 	return float64(d.score*d.box.width) * math.Exp(-float64(x*x+y*y)/(centreSpread*centreSpread))
 }
 
-// lookCloser detects the face again, upright and enlarged, and then mirrored.
+// lookCloser detects the face again, upright and enlarged, and also mirrored.
 // That corrects its landmarks, and shows faces that the search took for one.
 func (m *model) lookCloser(frame image.Image, rough detection, others []detection) (detection, []detection, error) {
 	to := closeUp.of(rough.alignment())
 	crop := takePixels(closeUp.side, closeUp.side, frame, to)
 	defer crop.release()
 	crop.swapRedAndBlue()
+	var views [2][]detection
+	var other errgroup.Group
+	other.Go(func() (err error) {
+		flipped, back, corner := newPixels(crop.width, crop.height), to, to.At(picture.Point{X: float32(closeUp.side)})
+		defer flipped.release()
+		copy(flipped.data, crop.data)
+		flipped.mirror()
+		back.XX, back.YX, back.X0, back.Y0 = -to.XX, -to.YX, corner.X, corner.Y
+		views[1], err = m.detect(flipped, back)
+		return err
+	})
+	var err error
+	if views[0], err = m.detect(crop, to); cmp.Or(other.Wait(), err) != nil {
+		return rough, nil, cmp.Or(other.Wait(), err)
+	}
 	face, seen := rough, 0
-	for _, mirrored := range []bool{false, true} {
-		if mirrored {
-			crop.mirror()
-			corner := to.At(picture.Point{X: float32(closeUp.side)})
-			to.XX, to.YX, to.X0, to.Y0 = -to.XX, -to.YX, corner.X, corner.Y
-		}
-		faces, err := m.detect(crop, to)
-		if err != nil {
-			return face, nil, err
-		}
+	for view, faces := range views {
 		slices.SortStableFunc(faces, func(a, b detection) int {
 			return cmp.Compare(b.box.agreement(rough.box), a.box.agreement(rough.box))
 		})
 		if len(faces) > 0 && faces[0].box.agreement(rough.box) >= sameFace {
-			if l := &faces[0].landmarks; mirrored {
+			if l := &faces[0].landmarks; view == 1 {
 				l[0], l[1], l[3], l[4] = l[1], l[0], l[4], l[3]
 			}
 			seen++
