@@ -56,6 +56,11 @@ func (d *Daemon) Check(ctx context.Context, c Caller, user string) ([]api.Check,
 
 // probeStore passes a vault that works but holds no keys yet.
 func (r *request) probeStore(ctx context.Context) error {
+	leave, err := r.queue(ctx, &r.reading, tpmTimeout)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	ctx, cancel := context.WithTimeout(ctx, tpmTimeout)
 	defer cancel()
 	if err := r.store.Probe(ctx); !errors.Is(err, tpm.ErrEmpty) {

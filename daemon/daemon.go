@@ -4,11 +4,14 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"keyprint/daemon/config"
 	"keyprint/daemon/lockout"
@@ -91,8 +94,10 @@ type Daemon struct {
 	checking claims[uint32]
 	trim     trimmer
 	// changing is held while enrolments, or what is encrypted to them, change.
-	changing sync.Mutex
-	vault    *tpm.Vault
+	changing *semaphore.Weighted
+	// These give each party one place in the queues for the vault and for changing, however much it asks.
+	reading, writing claims[party]
+	vault            *tpm.Vault
 	// lingering holds, by uid, the uptime at which a face last lingered at a locked screen.
 	lingering sync.Map
 }
@@ -103,6 +108,7 @@ func New(o Options) *Daemon {
 	vault := &tpm.Vault{Chip: o.TPM, Anchor: in("tpm", "anchor.json"), Size: store.VaultSize}
 	return &Daemon{
 		vault:    vault,
+		changing: semaphore.NewWeighted(1),
 		Options:  o,
 		trim:     trimmer{unload: o.Library.Unload},
 		failures: lockout.New(in("failures"), lockout.Now),
@@ -120,6 +126,26 @@ type request struct {
 	owner  store.Owner
 	config config.Config
 	store  *store.Store
+	// listed, if set, is the one reading of the records that an attempt makes.
+	listed store.Entries
+}
+
+func (r *request) party() party { return party{r.caller.UID, r.owner.UID} }
+
+func (r *request) list() (store.Entries, error) {
+	if r.listed != nil {
+		return r.listed, nil
+	}
+	return r.store.List(r.owner)
+}
+
+// queue waits until no other request of the party is in that line.
+func (r *request) queue(ctx context.Context, line *claims[party], patience time.Duration) (leave func(), err error) {
+	leave, ok := line.claim(manners{}.with(ctx), r.party(), patience)
+	if !ok {
+		return nil, cmp.Or(ctx.Err(), api.Busy.Errorf("earlier requests for %s are still waiting for the TPM", r.owner.Name))
+	}
+	return leave, nil
 }
 
 // begin reads the configuration each time, so that a change needs no restart
@@ -149,12 +175,21 @@ func (d *Daemon) beginAsRoot(c Caller, user string) (*request, error) {
 
 // change gives f the records to itself, and time to finish: stopping halfway would help nobody.
 func (d *Daemon) change(ctx context.Context, f func(context.Context) error) error {
-	d.changing.Lock()
-	defer d.changing.Unlock()
-	if err := ctx.Err(); err != nil {
+	if err := d.changing.Acquire(ctx, 1); err != nil {
 		return err
 	}
+	defer d.changing.Release(1)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
 	defer cancel()
 	return f(ctx)
+}
+
+// change is the daemon's, after the party's earlier changes.
+func (r *request) change(ctx context.Context, f func(context.Context) error) error {
+	leave, err := r.queue(ctx, &r.writing, changeTimeout)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return r.Daemon.change(ctx, f)
 }

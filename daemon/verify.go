@@ -84,6 +84,10 @@ func (r *request) admit(ctx context.Context, req api.Request, action config.Acti
 	if err := r.requireLocal(ctx, req); err != nil {
 		return nil, err
 	}
+	var err error
+	if r.listed, err = r.store.List(r.owner); err != nil {
+		return nil, err
+	}
 	rules, used, err := r.allowed(action)
 	if err != nil {
 		return nil, err
@@ -121,6 +125,8 @@ func (r *request) prepare(rules disk.Rules, used []record.Meta, present []sensor
 }
 
 func (r *request) try(ctx context.Context, req api.Request, action config.Action) (pipeline.Matches, error) {
+	defer func() { r.listed = nil }()
+	ctx = manners{urgent: r.caller.UID == r.Root && r.config.Greets(req.Service)}.with(ctx)
 	attempt, err := r.admit(ctx, req, action)
 	if err != nil {
 		return nil, err
@@ -180,6 +186,11 @@ func unusable(e store.Entry) error {
 }
 
 func (r *request) unseal(ctx context.Context, want func(record.Meta) bool) (store.Entries, error) {
+	leave, err := r.queue(ctx, &r.reading, tpmTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	ctx, cancel := context.WithTimeout(ctx, tpmTimeout)
 	defer cancel()
 	entries, err := r.store.Unseal(ctx, r.owner, want)

@@ -144,7 +144,7 @@ func (c *Client) call(ctx context.Context, method string, args []any, results ..
 	tick := time.NewTicker(pingInterval)
 	defer tick.Stop()
 	pongs := make(chan *dbus.Call, c.patience/pingInterval)
-	heard := time.Now()
+	unanswered := 0 // ticks and not time, so that a stall of this process is not blamed on the daemon
 	for signals := c.signals; ; {
 		select {
 		case s, open := <-signals:
@@ -153,9 +153,9 @@ func (c *Client) call(ctx context.Context, method string, args []any, results ..
 			}
 			c.notify(s)
 		case <-pongs:
-			heard = time.Now()
+			unanswered = 0
 		case <-tick.C:
-			if time.Since(heard) >= c.patience-pingInterval/2 {
+			if unanswered++; unanswered >= int(c.patience/pingInterval) {
 				return errHung
 			}
 			c.daemon.Go("org.freedesktop.DBus.Peer.Ping", 0, pongs)

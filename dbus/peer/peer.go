@@ -10,7 +10,8 @@ import (
 	"keyprint/internal/api"
 )
 
-const bus = "org.freedesktop.DBus"
+// Bus is the name of the bus itself.
+const Bus = "org.freedesktop.DBus"
 
 // A Peer is the connection of that name, as Conn reaches it.
 type Peer struct {
@@ -21,7 +22,7 @@ type Peer struct {
 // Identify fails if the peer has left.
 func (p Peer) Identify(ctx context.Context) (uid, pid uint32, err error) {
 	var credentials map[string]dbus.Variant
-	err = p.Conn.BusObject().CallWithContext(ctx, bus+".GetConnectionCredentials", 0, string(p.Name)).Store(&credentials)
+	err = p.Conn.BusObject().CallWithContext(ctx, Bus+".GetConnectionCredentials", 0, string(p.Name)).Store(&credentials)
 	uid, hasUID := credentials["UnixUserID"].Value().(uint32)
 	pid, hasPID := credentials["ProcessID"].Value().(uint32)
 	// To logind, pid 0 means whoever asks.
@@ -48,6 +49,15 @@ func (p Peer) Reply(call *dbus.Message) {
 	}
 }
 
+// Refuse answers the peer's call of that serial number with an error.
+func (p Peer) Refuse(serial uint32, name, text string) {
+	p.send(dbus.TypeError, map[dbus.HeaderField]dbus.Variant{
+		dbus.FieldReplySerial: dbus.MakeVariant(serial),
+		dbus.FieldErrorName:   dbus.MakeVariant(name),
+		dbus.FieldSignature:   dbus.MakeVariant(dbus.SignatureOf(text)),
+	}, []any{text})
+}
+
 func (p Peer) send(kind dbus.Type, headers map[dbus.HeaderField]dbus.Variant, body []any) {
 	headers[dbus.FieldDestination] = dbus.MakeVariant(string(p.Name))
 	p.Conn.Send(&dbus.Message{Type: kind, Headers: headers, Body: body}, nil)
@@ -55,12 +65,12 @@ func (p Peer) send(kind dbus.Type, headers map[dbus.HeaderField]dbus.Variant, bo
 
 // WatchDepartures asks the bus for the signals that Departure reads.
 func WatchDepartures(conn *dbus.Conn) error {
-	return conn.AddMatchSignal(dbus.WithMatchSender(bus), dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(2, ""))
+	return conn.AddMatchSignal(dbus.WithMatchSender(Bus), dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(2, ""))
 }
 
 // Departure returns the connection that a signal says has left.
 func Departure(signal *dbus.Signal) (name dbus.Sender, left bool) {
 	var who, before, now string
-	left = signal.Sender == bus && dbus.Store(signal.Body, &who, &before, &now) == nil && now == ""
+	left = signal.Sender == Bus && dbus.Store(signal.Body, &who, &before, &now) == nil && now == ""
 	return dbus.Sender(who), left
 }

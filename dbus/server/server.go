@@ -19,8 +19,10 @@ import (
 	"keyprint/internal/printable"
 )
 
-// maxCalls is how many calls one uid may have in progress.
-const maxCalls = 128
+// MaxCalls is how many calls one user may have in progress. Each may be asking
+// logind, and the bus lets the daemon wait for 128 answers in all. Root has no
+// limit, since any user could use it up by running sudo.
+const MaxCalls = 32
 
 type call struct {
 	sender godbus.Sender
@@ -122,8 +124,8 @@ func (s *server) run(sender godbus.Sender, f func(context.Context, daemon.Caller
 		return err
 	}
 	defer s.count(caller.UID, -1)
-	if s.count(caller.UID, 1) > maxCalls {
-		return api.Busy.Errorf("a user may have %d calls in progress", maxCalls)
+	if s.count(caller.UID, 1) > MaxCalls && caller.UID != s.daemon.Root {
+		return api.Busy.Errorf("a user may have %d calls in progress", MaxCalls)
 	}
 	if err = f(ctx, caller); err != nil && ctx.Err() != nil {
 		return api.Cancelled.Errorf("the request was cancelled")

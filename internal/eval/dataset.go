@@ -42,7 +42,7 @@ func readSubjects(dir string, n int) ([]subject, error) {
 	}
 	switch len(subjects) {
 	case 0:
-		return nil, fmt.Errorf("%s has no subjects: it needs a folder of images for each, as DIR/<subject>/<image>", dir)
+		return nil, fmt.Errorf("%s has no subjects: it needs a folder of images for each, as DIR/<subject>/<image>, with names that end in one of %s", dir, strings.Join(imageExtensions, " "))
 	case 1:
 		return nil, fmt.Errorf("%s has only one subject: error rates need at least two", dir)
 	}
@@ -74,7 +74,7 @@ func (s *subject) split(n int, sessions bool) {
 
 func session(images []string, number int) []string {
 	prefix := fmt.Sprintf("s%d-", number)
-	return slices.DeleteFunc(slices.Clone(images), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+	return slices.DeleteFunc(slices.Clone(images), func(name string) bool { return !strings.HasPrefix(strings.ToLower(name), prefix) })
 }
 
 func listImages(dir string) ([]string, error) {
@@ -96,4 +96,7 @@ func listImages(dir string) ([]string, error) {
 	return images, nil
 }
 
-func hidden(name string) bool { return strings.HasPrefix(name, ".") }
+// hidden also covers what macOS's archiver, Synology and Windows leave among pictures.
+func hidden(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.Contains([]string{"__MACOSX", "@eaDir", "$RECYCLE.BIN"}, name)
+}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	godbus "github.com/godbus/dbus/v5"
-
 	"keyprint/daemon"
 	"keyprint/daemon/config"
 	"keyprint/daemon/logind"
@@ -63,7 +61,7 @@ func Serve(ctx context.Context, s layout.Sandbox, tpmDelay time.Duration) error 
 		return err
 	}
 	defer log.Close()
-	conn, err := godbus.Connect(s.Bus())
+	conn, err := server.Connect(s.Bus(), uint32(os.Geteuid()))
 	if err != nil {
 		return err
 	}

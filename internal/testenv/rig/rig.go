@@ -226,7 +226,10 @@ func (r *Rig) Connect() *godbus.Conn {
 func (r *Rig) Serve() {
 	r.tb.Helper()
 	r.StartBus()
-	conn, done := r.Connect(), make(chan error)
+	conn, err := server.Connect(r.Dir.Bus(), r.Root)
+	testenv.Must(r.tb, err)
+	r.tb.Cleanup(func() { conn.Close() })
+	done := make(chan error)
 	go func() { done <- server.Serve(r.tb.Context(), conn, r.Daemon) }()
 	r.tb.Cleanup(func() { testenv.Must(r.tb, <-done) })
 	testenv.Eventually(r.tb, "the daemon took its name", func() (has bool) {
