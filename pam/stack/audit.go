@@ -36,7 +36,7 @@ func auditLine(r Rule, auth chain) error {
 			return fmt.Errorf("the module does not take %q, and so does nothing", arg)
 		}
 	}
-	failsStack := r.Control == "required" || r.Control == "requisite" || regexp.MustCompile(`\bdefault=(bad|die)\b`).MatchString(r.Control)
+	failsStack := !r.overlooks("auth_err") || !r.overlooks("authinfo_unavail")
 	switch {
 	case r.Type != "auth" && r.Type != "password":
 		return errors.New("the module serves only auth and password lines")

@@ -1,11 +1,13 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A chain is a service's rules of one type, in the order that libpam runs them.
@@ -18,16 +20,38 @@ func chainOf(rules []Rule, kind string) chain {
 // toEnd is the jump of a rule that ends its stack.
 const toEnd = math.MaxInt
 
+// actions returns the control's pairs of a result and an action, as pam.conf(5) spells its keywords out.
+func (r Rule) actions() [][]string {
+	control := strings.Trim(r.Control, "[]")
+	control = cmp.Or(map[string]string{
+		"required": "success=ok default=bad", "requisite": "success=ok default=die",
+		"sufficient": "success=done default=ignore", "optional": "success=ok default=ignore",
+	}[control], control)
+	return regexp.MustCompile(`(\w+)\s*=\s*(\w+)`).FindAllStringSubmatch(control, -1)
+}
+
+// on returns what libpam does with a result of this rule's. One that the control leaves out fails the stack.
+func (r Rule) on(result string) (action string) {
+	for _, pair := range r.actions() {
+		if pair[1] == result || pair[1] == "default" && action == "" {
+			action = pair[2]
+		}
+	}
+	return cmp.Or(action, "bad")
+}
+
+// overlooks reports whether the stack can still succeed after that result, which is not success.
+func (r Rule) overlooks(result string) bool {
+	n, _ := strconv.Atoi(r.on(result)) // "ok" and "done" make the result the stack's own
+	return n > 0 || r.on(result) == "ignore" || r.on(result) == "reset"
+}
+
 // jumpOnSuccess returns how many rules are left out after this one succeeds.
 func (r Rule) jumpOnSuccess() int {
-	action := regexp.MustCompile(`\bsuccess=(\w+)`).FindStringSubmatch(r.Control)
-	if r.Control == "sufficient" || action != nil && action[1] == "done" {
+	if r.on("success") == "done" {
 		return toEnd
 	}
-	if action == nil {
-		return 0
-	}
-	n, _ := strconv.Atoi(action[1]) // any other action goes on to the next rule
+	n, _ := strconv.Atoi(r.on("success")) // any other action goes on to the next rule
 	return n
 }
 
@@ -70,8 +94,11 @@ func (c chain) jumps() (jumps []jump) {
 		if r.Ours() {
 			continue
 		}
-		for _, count := range regexp.MustCompile(`=(\d+)`).FindAllStringSubmatch(r.Control, -1) {
-			n, _ := strconv.Atoi(count[1]) // too large a number is a jump off the end
+		for _, pair := range r.actions() {
+			n, _ := strconv.Atoi(pair[2]) // too large a number is a jump off the end
+			if n == 0 {
+				continue
+			}
 			passed := slices.Clone(c[:c.after(i, n)])
 			jumps = append(jumps, jump{r, len(slices.DeleteFunc(passed, Rule.Ours))})
 		}

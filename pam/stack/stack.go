@@ -51,11 +51,14 @@ func Parse(text string) []Rule {
 	var rules []Rule
 	pending, first := "", 0
 	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
+		line, _, commented := strings.Cut(line, "#")
+		if strings.Trim(line, " \t") == "" {
+			continue // even within a rule
+		}
 		if pending == "" {
 			first = i + 1
 		}
-		if start, continued := strings.CutSuffix(strings.TrimRight(line, " \t"), `\`); continued {
+		if start, continued := strings.CutSuffix(strings.TrimRight(line, " \t"), `\`); continued && !commented {
 			pending += start + " "
 			continue
 		}
