@@ -18,7 +18,7 @@ const (
 // A Session is one login.
 type Session struct {
 	Remote bool
-	// Seated means that the session has a local seat and is its foreground one.
+	// Seated means that the session has a local seat and is its foreground one, and that its user has not logged out.
 	Seated bool
 }
 
@@ -87,7 +87,11 @@ func (c Client) session(ctx context.Context, path dbus.ObjectPath) (*Session, er
 	if err := dbus.Store([]any{all["Remote"], all["Active"], all["Seat"]}, &remote, &active, &seat); err != nil {
 		return nil, fmt.Errorf("cannot understand logind: %w", err)
 	}
-	return &Session{Remote: remote, Seated: active && seat.ID != ""}, nil
+	// logind takes a client named "localhost" for a local one, and a tunnel gives any client that name.
+	host, _ := all["RemoteHost"].Value().(string)
+	remote = remote || all["Service"].Value() == "sshd" || host != "" && seat.ID == ""
+	// What a user leaves running keeps their session active for as long as its console shows.
+	return &Session{Remote: remote, Seated: active && seat.ID != "" && all["State"].Value() != "closing"}, nil
 }
 
 func is(err error, name string) bool {

@@ -2,6 +2,7 @@ package logind_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/godbus/dbus/v5"
@@ -29,12 +30,17 @@ var sessions = []struct {
 	class, seat    string
 	remote, active bool
 	want           *logind.Session
+	more           map[string]any
 }{
-	{1000, "user", "seat0", false, true, &logind.Session{Seated: true}},
-	{1000, "user", "seat0", false, false, &logind.Session{}},
-	{1000, "user", "", true, true, &logind.Session{Remote: true}},
-	{1001, "background", "", false, true, &logind.Session{}}, // with no seat it is always "active"
-	{1000, "manager", "", false, true, nil},
+	{1000, "user", "seat0", false, true, &logind.Session{Seated: true}, nil},
+	{1000, "user", "seat0", false, false, &logind.Session{}, nil},
+	{1000, "user", "", true, true, &logind.Session{Remote: true}, nil},
+	{1001, "background", "", false, true, &logind.Session{}, nil}, // with no seat it is always "active"
+	{1000, "manager", "", false, true, nil, nil},
+	{1001, "user", "seat0", false, true, &logind.Session{}, map[string]any{"State": "closing"}},
+	{1001, "user", "", false, true, &logind.Session{Remote: true}, map[string]any{"Service": "sshd"}},
+	{1001, "user", "", false, true, &logind.Session{Remote: true}, map[string]any{"RemoteHost": "localhost"}},
+	{1001, "user", "seat0", false, true, &logind.Session{Seated: true}, map[string]any{"RemoteHost": "localhost"}},
 }
 
 func TestClient(t *testing.T) {
@@ -51,7 +57,9 @@ func TestClient(t *testing.T) {
 	for i, s := range sessions {
 		list = append(list, listed{UID: s.uid, Path: dbus.ObjectPath(fmt.Sprint("/session/s", i))})
 		testenv.Must(t, conn.ExportMethodTable(map[string]any{"GetAll": func(string) (map[string]any, *dbus.Error) {
-			return map[string]any{"Class": s.class, "Remote": s.remote, "Active": s.active, "Seat": seat{s.seat, "/"}}, nil
+			all := map[string]any{"Class": s.class, "Remote": s.remote, "Active": s.active, "Seat": seat{s.seat, "/"}, "State": "active", "Service": "login", "RemoteHost": ""}
+			maps.Copy(all, s.more)
+			return all, nil
 		}}, list[i].Path, "org.freedesktop.DBus.Properties"))
 	}
 	testenv.Must(t, conn.ExportMethodTable(map[string]any{
