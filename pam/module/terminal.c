@@ -9,6 +9,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -18,8 +20,10 @@
 #define CLEAR_LINE "\r\033[K"
 
 struct terminal {
-	int fd;
+	int fd, signals;
+	int events; /* readable when either of those is */
 	struct termios saved;
+	sigset_t saved_mask;
 	bool prompted;
 	size_t length;
 	char typed[PAM_MAX_RESP_SIZE + 1];
@@ -51,9 +55,22 @@ static bool is(const struct terminal *t, int control, unsigned char c)
 	return c == t->saved.c_cc[control] && c != _POSIX_VDISABLE;
 }
 
+static bool readable(int fd, int limit_ms)
+{
+	struct pollfd p = {.fd = fd, .events = POLLIN};
+	int64_t deadline = now_ms() + limit_ms;
+	int ready;
+
+	while ((ready = poll(&p, 1, limit_ms)) < 0 && errno == EINTR && (limit_ms = (int)(deadline - now_ms())) > 0)
+		;
+	return ready > 0;
+}
+
 /* Reads one byte, so that what follows the line stays for the next reader. */
 static enum key read_key(struct terminal *t)
 {
+	if (readable(t->signals, 0))
+		return KEY_END;
 	unsigned char c;
 	ssize_t size = read(t->fd, &c, 1);
 
@@ -84,22 +101,12 @@ static enum key read_key(struct terminal *t)
 	return KEY_TYPING;
 }
 
-static bool readable(int fd, int limit_ms)
-{
-	struct pollfd p = {.fd = fd, .events = POLLIN};
-	int ready;
-
-	while ((ready = poll(&p, 1, limit_ms)) < 0 && errno == EINTR)
-		;
-	return ready > 0;
-}
-
 /* Returns with the helper stopped: after its last message, or at the first
  * real key. Enter alone is not one, since it starts the sensor elsewhere. */
 static enum key run_sensor(struct terminal *t, struct helper *h, struct message *m)
 {
 	for (;;) {
-		if (helper_next(h, t->fd, m)) {
+		if (helper_next(h, t->events, m)) {
 			if (m->kind != SAYS_PROGRESS)
 				return KEY_TYPING;
 			prompt(t, m->text);
@@ -114,6 +121,44 @@ static enum key run_sensor(struct terminal *t, struct helper *h, struct message 
 	}
 }
 
+static bool watch(int events, int fd)
+{
+	return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
+}
+
+/* A signal that would end the host is held until the terminal has its echo back.
+ * It is noticed but never read, so the host then gets it as it was sent. */
+static bool take_over(struct terminal *t)
+{
+	static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+	struct sigaction action;
+	sigset_t held;
+
+	sigemptyset(&held);
+	for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+			sigaddset(&held, endings[i]);
+	pthread_sigmask(SIG_BLOCK, &held, &t->saved_mask);
+	t->signals = signalfd(-1, &held, SFD_CLOEXEC);
+	t->events = epoll_create1(EPOLL_CLOEXEC);
+
+	/* For the same reason, the keys that would send one are read as keys. */
+	struct termios quiet = t->saved;
+	quiet.c_lflag &= ~(tcflag_t)(ECHO | ECHONL | ICANON | ISIG);
+	quiet.c_cc[VMIN] = 1;
+	quiet.c_cc[VTIME] = 0;
+	return watch(t->events, t->fd) && watch(t->events, t->signals) && tcsetattr(t->fd, TCSANOW, &quiet) == 0;
+}
+
+static void give_back(struct terminal *t)
+{
+	tcsetattr(t->fd, TCSANOW, &t->saved);
+	close(t->events);
+	close(t->signals);
+	close(t->fd);
+	pthread_sigmask(SIG_SETMASK, &t->saved_mask, NULL);
+}
+
 int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[], int limit_ms)
 {
 	struct terminal t = {.fd = tty};
@@ -124,13 +169,8 @@ int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[],
 		close(tty);
 		return PAM_AUTHINFO_UNAVAIL;
 	}
-	/* Signal keys are handled here, so that the terminal is restored first. */
-	struct termios quiet = t.saved;
-	quiet.c_lflag &= ~(tcflag_t)(ECHO | ECHONL | ICANON | ISIG);
-	quiet.c_cc[VMIN] = 1;
-	quiet.c_cc[VTIME] = 0;
-	if (tcsetattr(tty, TCSANOW, &quiet) != 0) {
-		close(tty);
+	if (!take_over(&t)) {
+		give_back(&t);
 		return PAM_AUTHINFO_UNAVAIL;
 	}
 
@@ -145,17 +185,17 @@ int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[],
 			dprintf(tty, "%s%s\n", t.prompted ? CLEAR_LINE : "", m.text);
 		prompt(&t, "");
 		while (key == KEY_TYPING)
-			key = readable(tty, TYPING_LIMIT_MS) ? read_key(&t) : KEY_END;
+			key = readable(t.events, TYPING_LIMIT_MS) ? read_key(&t) : KEY_END;
 		dprintf(tty, "\n");
 	}
-	tcsetattr(tty, TCSANOW, &t.saved);
-	close(tty);
 
 	t.typed[t.length] = '\0';
 	if (key == KEY_ENTER)
 		pam_set_item(pamh, PAM_AUTHTOK, t.typed);
 	explicit_bzero(t.typed, sizeof t.typed);
+	int result = verdict(pamh, &h, &m);
+	give_back(&t);
 	if (key == KEY_INTERRUPT)
 		kill(0, SIGINT);
-	return verdict(pamh, &h, &m);
+	return result;
 }
