@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,16 +29,25 @@ const (
 type machine struct {
 	*rig.Rig
 	t *testing.T
+	// bin holds the module and its helper. host is the command that starts a PAM application.
+	bin  string
+	host []string
+}
+
+// compile builds C as strictly as the Makefile does, and returns out.
+func compile(tb testing.TB, out string, args ...string) string {
+	tb.Helper()
+	if said, err := exec.Command("cc", append([]string{"-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-g", "-o", out}, args...)...).CombinedOutput(); err != nil {
+		tb.Fatalf("%v: %s", err, said)
+	}
+	return out
 }
 
 // bare returns a machine with a PAM application and no bus.
 func bare(t *testing.T) machine {
 	t.Parallel()
-	m := machine{rig.New(t), t}
-	if out, err := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-o", m.Dir.In("host"), "testdata/host.c", "-lpam", "-lpam_misc").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return m
+	r := rig.New(t)
+	return machine{r, t, testenv.Bin(t), []string{compile(t, r.Dir.In("host"), "testdata/host.c", "-lpam", "-lpam_misc")}}
 }
 
 func enrolled(t *testing.T) machine {
@@ -48,14 +58,14 @@ func enrolled(t *testing.T) machine {
 }
 
 func (m machine) rule(control, args string) string {
-	return fmt.Sprintf("auth %s %s %s\n", control, sandbox.PAMModule(m.Dir, testenv.Bin(m.t)), args)
+	return fmt.Sprintf("auth %s %s %s\n", control, sandbox.PAMModule(m.Dir, m.bin), args)
 }
 
 // usual is the stack that the manual gives.
 func (m machine) usual(args string) { m.Stack("login", m.rule("sufficient", args)+m.PasswordRule()) }
 
 func (m machine) command(habit ...string) *exec.Cmd {
-	return exec.Command(m.Dir.In("host"), append([]string{m.Dir.PAMDir(), "login", m.User}, habit...)...)
+	return exec.Command(m.host[0], slices.Concat(m.host[1:], []string{m.Dir.PAMDir(), "login", m.User}, habit)...)
 }
 
 // login types those lines and expects that result. It returns what was shown.
@@ -91,7 +101,7 @@ func TestPromptMode(t *testing.T) {
 func TestNowModeInAnyHost(t *testing.T) {
 	m := enrolled(t)
 	m.Stack("login", m.rule("required", "mode=now timeout=60")+"auth optional pam_permit.so\n")
-	for _, habit := range []string{"none", "forks", "threads", "ignores-sigchld", "closes-stdio"} {
+	for _, habit := range []string{"none", "forks", "threads", "ignores-sigchld", "reaps", "ticks", "closes-stdio"} {
 		m.Palm.Feed(rig.Probe(2))
 		m.login(m.command(habit), refused)
 		m.Palm.Feed(rig.Probe(1))
@@ -236,14 +246,17 @@ func TestAMatchHandsTheStoredPasswordToLaterModules(t *testing.T) {
 		m.shows(m.login(m.command(), want, "typed"), "orrect", 0)
 	}
 
-	// pam_new stands for pam_unix, which would change this machine's own password.
 	testenv.Write(t, m.Dir.In("check-password"), "#!/bin/sh\n[ \"$(tr -d '\\0')\" = changed ]\n")
-	m.Stack("login", "password required "+m.Dir.In("pam_new.so")+"\n"+strings.Replace(m.rule("optional", ""), "auth", "password", 1))
-	if out, err := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o", m.Dir.In("pam_new.so"), "testdata/pam_new.c", "-lpam").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	m.login(m.command("passwd"), success, "changed", "changed")
+	m.changePassword("changed")
 	m.Stack("login", stack("keyring"))
 	m.Palm.Feed(rig.Probe(1))
 	m.shows(m.login(m.command(), success), "Password", 0)
+}
+
+// changePassword has pam_new stand for pam_unix, which would change this machine's own password.
+func (m machine) changePassword(to string) {
+	m.t.Helper()
+	module := compile(m.t, m.Dir.In("pam_new.so"), "-shared", "-fPIC", "testdata/pam_new.c", "-lpam")
+	m.Stack("login", "password required "+module+"\n"+strings.Replace(m.rule("optional", ""), "auth", "password", 1))
+	m.login(m.command("passwd"), success, to, to)
 }

@@ -143,3 +143,38 @@ func TestTerminalModeWithoutATerminalPrompts(t *testing.T) {
 	m.usual("mode=terminal")
 	m.login(m.command(), success, rig.Password)
 }
+
+func TestASignalAtThePromptLeavesTheTerminalAsItWas(t *testing.T) {
+	m := enrolled(t)
+	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		for _, typed := range []string{"", "corr"} {
+			s := m.onTerminal()
+			s.await("show your palm")
+			s.press(typed)
+			testenv.Eventually(t, "a key stopped the sensor", func() bool { return s.Palm.Running() == (typed == "") })
+			testenv.Must(t, s.cmd.Process.Signal(signal))
+			s.end(-1)
+			testenv.Equal(t, "what ended the host", s.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal(), signal)
+		}
+	}
+}
+
+func TestThePasswordOutlastsASignalThatTheHostSurvives(t *testing.T) {
+	m := enrolled(t)
+	s := m.onTerminal("handles-sigterm")
+	s.await("show your palm")
+	testenv.Must(t, s.cmd.Process.Signal(syscall.SIGTERM))
+	s.await("\nPassword: ") // the host's own
+	s.press(rig.Password + "\r")
+	s.end(success)
+
+	for _, habit := range []string{"ignores-sighup", "ticks"} {
+		s := m.onTerminal(habit)
+		s.await("show your palm")
+		if habit == "ignores-sighup" {
+			testenv.Must(t, s.cmd.Process.Signal(syscall.SIGHUP))
+		}
+		s.Palm.Show(sensors.Frame{Image: rig.Probe(1)})
+		s.end(success)
+	}
+}

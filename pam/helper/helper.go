@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 
 	"keyprint/dbus"
 	"keyprint/internal/api"
@@ -27,8 +28,8 @@ const (
 	saysNothingDecided = "U"
 )
 
-// maxRunes keeps a message within the module's buffer.
-const maxRunes = 250
+// maxText is the most bytes that a PAM conversation need take: PAM_MAX_MSG_SIZE, less a NUL.
+const maxText = 511
 
 type helper struct {
 	module           io.ReadWriter
@@ -84,13 +85,16 @@ func (h *helper) ask() (matched bool, err error) {
 	defer cancel()
 	var password *secret.Bytes
 	if h.mode == "reset" || h.mode == "passwd" {
-		packet := make([]byte, api.MaxPassword)
+		packet := make([]byte, api.MaxPassword+1) // a socket cuts what does not fit, and says nothing
 		n, err := h.module.Read(packet)
 		if err != nil {
 			return false, err
 		}
 		password = secret.Take(packet[:n])
 		defer password.Wipe()
+		if n > api.MaxPassword {
+			return false, api.Invalid.Errorf("a password has at most %d bytes", api.MaxPassword)
+		}
 	}
 	go func() {
 		_, _ = h.module.Read(make([]byte, 1)) // returns when the host is gone
@@ -130,10 +134,9 @@ func (h *helper) ask() (matched bool, err error) {
 }
 
 func (h *helper) say(kind, text string) {
-	runes := []rune(printable.String(text))
-	if len(runes) > maxRunes {
-		runes = append(runes[:maxRunes-1], '…')
+	if text = printable.String(text); len(text) > maxText {
+		text = strings.ToValidUTF8(text[:maxText-len("…")], "") + "…"
 	}
 	// With no module to hear it, there is nobody to tell either.
-	_, _ = io.WriteString(h.module, kind+string(runes))
+	_, _ = io.WriteString(h.module, kind+text)
 }

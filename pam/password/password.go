@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"unsafe"
 
 	"github.com/msteinert/pam/v2"
 
@@ -46,7 +47,7 @@ func (dir Checker) Check(user string, password *secret.Bytes) error {
 			return "", nil
 		}
 		asked = true
-		return string(text), nil
+		return unsafe.String(&text[0], len(text)), nil // a copy could not be wiped; libpam wipes its own
 	}), string(dir))
 	if err != nil {
 		return fmt.Errorf("cannot check passwords: %w", err)
