@@ -150,19 +150,20 @@ func (r *run) record(change func(*Result)) {
 	change(r.result)
 }
 
-var unreadable = &models.Hint{Code: "unreadable", Text: "the file cannot be read as an image"}
-
 // extract returns a sample, or a hint if the fault is the images', or an error
 // if it is the model's. A file that cannot be read is a sensor that showed nothing.
 func (r *run) extract(c capture) (*models.Sample, *models.Hint, error) {
 	views := make(sensors.Views, len(c))
+	var unreadable error
 	for i, name := range c {
 		if img, err := imagefile.Read(filepath.Join(r.dirs[i], name)); err == nil {
 			views[i] = sensors.Frame{Image: img, DPI: r.DPI}
+		} else {
+			unreadable = err
 		}
 	}
 	if !slices.ContainsFunc(views, func(f sensors.Frame) bool { return f.Image != nil }) {
-		return nil, unreadable, nil
+		return nil, &models.Hint{Code: "unreadable", Text: unreadable.Error()}, nil
 	}
 	frame := views[0]
 	if len(views) > 1 {

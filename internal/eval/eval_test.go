@@ -117,7 +117,8 @@ func TestEveryKindOfTrialIsCounted(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", name, c[0], c[1])
 		}
 	}
-	want := []Cause{{"blank", "nothing in view", 2, "blank-probe/2.png"}, {"unreadable", unreadable.Text, 1, "blank-probe/9.jpg"}}
+	unreadable := filepath.Join(options.Dir, "blank-probe/9.jpg") + " is not a JPEG, PNG, BMP, TIFF or PGM image: image: unknown format"
+	want := []Cause{{"blank", "nothing in view", 2, "blank-probe/2.png"}, {"unreadable", unreadable, 1, "blank-probe/9.jpg"}}
 	if !slices.Equal(r.FailedToAcquire.Causes, want) {
 		t.Errorf("causes: got %v, want %v", r.FailedToAcquire.Causes, want)
 	}

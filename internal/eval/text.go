@@ -76,7 +76,7 @@ func (r *Result) summary() []line {
 func (f Failures) lines(label string) []line {
 	var lines []line
 	for _, c := range f.Causes {
-		lines = append(lines, line{label, fmt.Sprintf("%d, such as %s: %s", c.Count, printable(c.Example), c.Text)})
+		lines = append(lines, line{label, fmt.Sprintf("%d, such as %s: %s", c.Count, printable(c.Example), printable(c.Text))})
 		label = ""
 	}
 	return lines
