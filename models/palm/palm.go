@@ -82,13 +82,5 @@ func (w *workspace) wipe() {
 // candidates describes w.grey in every pose of the search.
 func (w *workspace) candidates(whitening vec.Affine) vec.Matrix {
 	w.field.Set(w.grey, crease.Skin())
-	for i, grid := range crease.Search() {
-		w.field.Read(w.features.Row(i), grid)
-	}
-	candidates := vec.NewMatrix(w.features.Rows, whitening.Weights.Rows)
-	whitening.Apply(candidates, w.features)
-	for i := range candidates.Rows {
-		vec.Normalize(candidates.Row(i))
-	}
-	return candidates
+	return w.field.Candidates(w.features, crease.Search(), whitening)
 }

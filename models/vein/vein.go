@@ -48,15 +48,7 @@ func (Model) Extract(frame image.Image) (*models.Sample, error) {
 	defer workspaces.Put(w)
 	defer w.wipe()
 	w.field.Set(veins, enhance.Style())
-	for i, grid := range enhance.Search() {
-		w.field.Read(w.features.Row(i), grid)
-	}
-	candidates := vec.NewMatrix(w.features.Rows, whitening.Weights.Rows)
-	whitening.Apply(candidates, w.features)
-	for i := range candidates.Rows {
-		vec.Normalize(candidates.Row(i))
-	}
-	return &models.Sample{Candidates: candidates, Box: box}, nil
+	return &models.Sample{Candidates: w.field.Candidates(w.features, enhance.Search(), whitening), Box: box}, nil
 }
 
 // Template implements models.Model.
