@@ -47,6 +47,7 @@ func (d *Daemon) Check(ctx context.Context, c Caller, user string) ([]api.Check,
 	if err != nil {
 		checks = append(checks, api.NewCheck("sensors", "", err))
 	}
+	checks = append(checks, r.checkSpelling(present)...)
 	checks = append(checks, r.checkSensors(ctx, present)...)
 	checks = append(checks, r.checkModels(present)...)
 	checks = append(checks, r.checkRecords(ctx, present)...)
@@ -67,6 +68,18 @@ func (r *request) probeStore(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// checkSpelling finds cameras that the configuration names in the wrong letter case, and so leaves as webcams.
+func (r *request) checkSpelling(present []sensors.Sensor) (checks []api.Check) {
+	for _, typed := range slices.Concat(r.config.Sensors.Palm, r.config.Sensors.Vein, r.config.Sensors.Iris) {
+		for _, s := range present {
+			if info := s.Info(); info.Kind == sensors.Camera && info.ID != strings.TrimSpace(typed) && strings.EqualFold(info.ID, strings.TrimSpace(typed)) {
+				checks = append(checks, api.NewCheck("sensors", "", fmt.Errorf("letter case counts in a camera's ID: write %q for %q", info.ID, typed)))
+			}
+		}
+	}
+	return checks
 }
 
 func (r *request) checkSensors(ctx context.Context, present []sensors.Sensor) []api.Check {

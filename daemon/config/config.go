@@ -152,11 +152,11 @@ func Load(path string) (Config, error) {
 		return Config{}, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxSize), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(io.LimitReader(f, maxSize+1))
 	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
+		return Config{}, err
 	}
-	if n, _ := f.Read(make([]byte, 1)); n > 0 {
+	if len(text) > maxSize {
 		return Config{}, fmt.Errorf("%s is larger than %d KB", path, maxSize>>10)
 	}
 	c, err := parse(text)
@@ -168,14 +168,18 @@ func Load(path string) (Config, error) {
 
 func parse(text []byte) (Config, error) {
 	c := Default()
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&c)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return c, err
+	}
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return c, fmt.Errorf("line %d: there is no setting %q", line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return c, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(bad.Error(), "toml: "))
+		return c, fmt.Errorf("line %d: %s", line, explain(bad, text))
 	}
 	return c, cmp.Or(err, c.check())
 }

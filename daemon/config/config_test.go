@@ -51,6 +51,11 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"[policy.palm]\nlogin = \"maybe\"":  `line 2: "maybe" should be`,
 		"[policy.palm]\n\nlogin = 2":        `"2" should be "yes", "no", "hand" or "pin"`,
 		"policy.face.login = 'pin'":         `"pin" goes only with disk`,
+		"need.login = '2'":                  "line 1: the value should be a number, without quotes",
+		"sensors.allow_virtual = 'no'":      "should be true or false",
+		"\nlogin_services = 'ly'":           "line 2: the value should be a list",
+		"key_store =\u00a0'tpm'":            "line 1: U+00A0 does not belong in column 12",
+		"key_store = “tpm”":                 "U+201C",
 		"need.login = 0":                    "from 1 to 3",
 		"policy.palm.login = 'hand'":        `"hand" goes only with face`,
 		"[policy.palms]\nlogin = \"no\"":    `line 1: there is no setting "policy.palms"`,
@@ -69,11 +74,25 @@ func TestUnknownServicesCountAsBecomingRoot(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	f.Add([]byte(packaging.Config))
+func FuzzConfig(f *testing.F) {
+	for _, seed := range []string{
+		packaging.Config, "\ufeffKEY_STORE = 'File'\r\n", "\xff\xfe#\x00\n\x00", "need = {login = 0x2, disk = +3}",
+		"[sensors]\npalm = ['a', \"\"\"b\"\"\"]\niris = ['c']", "policy.face = {login = false, elevate = 'hand'}", "[[policy.palm]]\nlogin = 1979-05-27",
+	} {
+		f.Add([]byte(seed))
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if c, err := parse(text); err == nil && c.KeyStore == KeyFile && !strings.Contains(strings.ToLower(string(text)), "file") && !strings.Contains(string(text), `\`) {
-			t.Fatal("the key file was chosen without being named")
+		c, err := parse(text)
+		if err != nil {
+			return
+		}
+		testenv.Must(t, c.check())
+		// A setting is loosened only by naming it, which an escape or UTF-16 may hide.
+		lower := strings.ToLower(string(text))
+		for name, loosened := range map[string]bool{"file": c.KeyStore == KeyFile, "allow_virtual": c.Sensors.AllowVirtual, "webcam_palm": c.Policy.WebcamPalm != Row{}} {
+			if loosened && !strings.Contains(lower, name) && !strings.ContainsAny(lower, "\\\x00") {
+				t.Fatalf("%s was chosen without being named", name)
+			}
 		}
 	})
 }

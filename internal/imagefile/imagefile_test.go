@@ -22,7 +22,7 @@ func read(t *testing.T, data []byte) (image.Image, error) {
 
 func TestOnlyJPEGIsReduced(t *testing.T) {
 	var asJPEG, asPNG bytes.Buffer
-	large := image.NewRGBA(image.Rect(0, 0, 1920, 1080))
+	large := image.NewGray(image.Rect(0, 0, 1920, 1080))
 	testenv.Must(t, jpeg.Encode(&asJPEG, large, nil))
 	testenv.Must(t, png.Encode(&asPNG, large))
 	for file, want := range map[*bytes.Buffer]image.Point{&asJPEG: {960, 540}, &asPNG: {1920, 1080}} {

@@ -134,7 +134,7 @@ func TestDamagedJPEG(t *testing.T) {
 	}
 }
 
-func FuzzDecode(f *testing.F) {
+func FuzzFrame(f *testing.F) {
 	for _, name := range []string{"444", "422-restarts", "progressive", "rgb", "cmyk"} {
 		for i := range pixels.Formats {
 			f.Add(uint8(i), int8(7), int8(5), int8(0), file(f, name))
