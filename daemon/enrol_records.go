@@ -30,7 +30,7 @@ func (r *request) protect(ctx context.Context, req api.EnrolRequest, e *pipeline
 	var rec *record.Open
 	switch {
 	case !req.Add:
-		rec, err = e.Protect(samples)
+		rec, err = e.Protect(samples, slices.Concat(same, entries.Opened())...)
 	case len(same) > 0:
 		rec, err = e.Extend(same[0], samples, len(entries))
 		same = same[:1]

@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	godbus "github.com/godbus/dbus/v5"
 	journal "github.com/systemd/slog-journal"
 
 	"keyprint/daemon"
@@ -60,7 +59,7 @@ func run(bus, configFile, stateDir string, purge bool) error {
 		}
 		log = slog.New(handler)
 	}
-	conn, err := godbus.Connect(bus)
+	conn, err := server.Connect(bus, 0)
 	if err != nil {
 		return fmt.Errorf("cannot reach the bus: %w", err)
 	}

@@ -2,9 +2,13 @@ package faults_test
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"keyprint/internal/api"
+	"keyprint/internal/layout"
 	"keyprint/internal/record"
 	"keyprint/internal/secret"
 	"keyprint/internal/store"
@@ -60,6 +64,21 @@ func TestRootRemovesWhatADeletedAccountLeft(t *testing.T) {
 			testenv.Equal(t, "enrolments", listed(t, r, user), "")
 		})
 	}
+}
+
+func TestUserdelTakesTheRecordsOfADeletedAccountOnly(t *testing.T) {
+	r, stored := inherited(t)
+	r.EnrolPalm(other, 2)
+	r.Serve()
+	// Under --prefix, userdel deletes from another system an account that may live on here.
+	for _, name := range []string{other, deleted, "never-enrolled"} {
+		hook := exec.Command(filepath.Join(testenv.Root(), "packaging", "userdel", "keyprint"))
+		hook.Env = []string{"ACTION=userdel", "SUBJECT=" + name, layout.SandboxEnv + "=" + string(r.Dir), "PATH=" + testenv.Bin(t) + ":" + os.Getenv("PATH")}
+		testenv.Must(t, run(hook))
+	}
+	testenv.Equal(t, "stored passwords", stored(), 0)
+	testenv.Equal(t, "the deleted account's enrolments", listed(t, r, user), "")
+	r.Expect(other, 2, true)
 }
 
 func TestADeletedAccountsNameSparesTheUIDsNextHolder(t *testing.T) {

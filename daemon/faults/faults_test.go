@@ -54,7 +54,7 @@ func logIn(t *testing.T, s layout.Sandbox, name string) string {
 func writeLoginStack(t *testing.T, s layout.Sandbox) {
 	testenv.Write(t, s.In("typed"), fmt.Sprintf("#!/bin/sh\n[ \"$(tr -d '\\0')\" = '%s' ]\n", rig.Password))
 	testenv.Write(t, filepath.Join(s.PAMDir(), "login"),
-		"auth sufficient "+sandbox.PAMModule(s, testenv.Bin(t))+" mode=now\nauth required pam_exec.so quiet expose_authtok "+s.In("typed")+"\n")
+		"auth sufficient "+sandbox.PAMModule(s, testenv.Bin(t))+" mode=now keyring\nauth required pam_exec.so quiet expose_authtok "+s.In("typed")+"\n")
 }
 
 // serve puts a rig on its bus, and returns what logs the user in with a palm in view.
