@@ -89,6 +89,7 @@ func (d *Daemon) EnrolFinger(ctx context.Context, c Caller, req FingerRequest, a
 
 // RemoveFingers revokes enrolments on a reader, after the password.
 func (d *Daemon) RemoveFingers(ctx context.Context, c Caller, req FingerRequest, ask Ask) error {
+	defer d.Tidy()
 	r, err := d.beginFor(c, req.User)
 	if err != nil {
 		return err

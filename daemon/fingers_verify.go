@@ -26,7 +26,7 @@ var errDisplaced = api.Busy.Errorf("another request wants the reader")
 // caller may not use it, and takes it up again afterwards.
 func (d *Daemon) VerifyFinger(ctx context.Context, c Caller, req FingerRequest, begun func()) (matched bool, err error) {
 	// The wait may last for hours and needs no network, so it must not put off the trimming after other requests.
-	defer func() { d.trim.hold()() }()
+	defer d.Tidy()
 	r, err := d.beginFor(c, req.User)
 	if err != nil {
 		return false, err

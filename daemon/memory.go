@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"keyprint/internal/secret"
 	"keyprint/models/onnx"
 )
 
@@ -26,7 +27,7 @@ func GuardMemory() error {
 }
 
 // A trimmer hands memory back to the system once the daemon is quiet. That
-// also discards copies of samples that libraries left behind.
+// also erases the copies of samples and keys that libraries left behind.
 type trimmer struct {
 	unload func()
 
@@ -34,6 +35,10 @@ type trimmer struct {
 	busy   int
 	timers []*time.Timer
 }
+
+// Tidy has memory trimmed once the daemon is quiet. Whoever passes it a secret,
+// or passes one on, calls this afterwards.
+func (d *Daemon) Tidy() { d.trim.hold()() }
 
 // hold keeps the models loaded until done is called.
 func (t *trimmer) hold() (done func()) {
@@ -62,6 +67,6 @@ func (t *trimmer) unloadIfIdle() {
 }
 
 func trim() {
-	debug.FreeOSMemory()
+	secret.Sweep()
 	onnx.TrimHeap()
 }

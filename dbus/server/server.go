@@ -98,6 +98,7 @@ func (s *server) cancel(sender godbus.Sender) {
 
 // handle runs f for a caller, and turns its error into the bus's.
 func (s *server) handle(sender godbus.Sender, f func(context.Context, daemon.Caller) error) *godbus.Error {
+	defer s.daemon.Tidy() // even a refused call may have brought a password
 	err := s.run(sender, f)
 	if err == nil {
 		return nil
