@@ -13,15 +13,31 @@ import (
 	"keyprint/internal/vec"
 	"keyprint/models"
 	"keyprint/models/fusion"
+	"keyprint/protect/softbch"
 )
 
 // Protect binds a new key to the samples of one enrolment. It fills in what
 // Meta says of the trait; the caller adds the owner and the sensor, and wipes
 // the record. The error is a *models.Hint if other samples might do.
-func (t *Trait) Protect(samples []*models.Sample) (*record.Open, error) {
-	rec, message, err := t.Bind(samples, rand.Reader)
+// earlier holds the same user's records, with those that it replaces first.
+func (t *Trait) Protect(samples []*models.Sample, earlier ...*record.Open) (*record.Open, error) {
+	rec, message, err := t.Bind(samples, t.randomAfter(earlier...))
 	clear(message)
 	return rec, err
+}
+
+// randomAfter keeps the rotation of the first record that is of this trait, so that
+// two unsealed records do not solve each other. A finger's blocks and code change with each enrolment.
+func (t *Trait) randomAfter(earlier ...*record.Open) io.Reader {
+	if t.SchemeName != DefaultScheme || slices.Contains(Parts(t.Name), Finger) {
+		return rand.Reader
+	}
+	for _, old := range earlier {
+		if old.Trait == t.Name && old.Scheme == DefaultScheme && old.Model == t.Model.Card().Version {
+			return softbch.Again(old.Helper.Expose(), rand.Reader)
+		}
+	}
+	return rand.Reader
 }
 
 // Bind is Protect for those who measure: it draws the scheme's bytes from
@@ -95,7 +111,7 @@ func (t *Trait) Extend(old *record.Open, samples Samples, enrolments int) (*reco
 	defer clear(added)
 	vec.AddScaled(added, min(float32(old.Samples)/float32(len(samples)), maxOldWeight), template)
 	vec.Normalize(added)
-	rec, message, err := t.bind(added, nil, old.Samples+len(samples), rand.Reader)
+	rec, message, err := t.bind(added, nil, old.Samples+len(samples), t.randomAfter(old))
 	clear(message)
 	return rec, err
 }

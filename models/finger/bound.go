@@ -1,6 +1,7 @@
 package finger
 
 import (
+	"bytes"
 	"slices"
 
 	"keyprint/internal/vec"
@@ -18,6 +19,9 @@ const (
 	minSupport = 6
 	// usualDimensions makes a score read as a cosine for a template of 50 blocks.
 	usualDimensions = 1600
+	// A sealed record's length is open to see, and must not follow the finger. So zeros bring the aid and
+	// the helper data's three bits for each value up to paddedSize, which holds a mosaic of 27 mm square.
+	paddedSize, bitsPerValue = 1280, 3
 )
 
 var errMixed = &models.Hint{Code: "mixed", Text: "the touches do not show one finger: use the same one each time, and move it only a little"}
@@ -58,16 +62,17 @@ func (Model) Join(samples []*models.Sample) (template []float32, aid []byte, err
 		return nil, nil, models.ErrTooLittle
 	}
 	vec.Normalize(r.Values)
-	return slices.Clone(r.Values), slices.Clone(r.Bytes()), nil
+	padding := make([]byte, max(paddedSize-len(r.Bytes())-len(r.Values)*bitsPerValue/8, 0))
+	return slices.Clone(r.Values), slices.Concat(r.Bytes(), padding), nil
 }
 
-// ParseAid implements models.Aligner.
+// ParseAid implements models.Aligner. What follows the aid must not start with a zero.
 func (Model) ParseAid(data []byte) (models.Aid, []byte, error) {
 	layout, rest, err := register.Parse(data)
 	if err != nil {
 		return nil, nil, err
 	}
-	return aid{layout}, rest, nil
+	return aid{layout}, bytes.TrimLeft(rest, "\x00"), nil
 }
 
 type aid struct{ *register.Layout }
