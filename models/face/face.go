@@ -66,7 +66,7 @@ func (m *model) Close() error {
 
 func (*model) Card() models.Card {
 	return models.Card{
-		Version: "face-1", MessageBits: 22, MinSamples: 3, Samples: 5, Tail: tail,
+		Version: "face-1", MessageBits: 29, MinSamples: 3, Samples: 5, Tail: tail,
 		Poses: []string{
 			"look at the camera", "turn a little to the left", "turn a little to the right",
 			"raise your chin a little", "lower your chin a little",
