@@ -12,6 +12,7 @@ receipt=$root/usr/libexec/keyprint/installed
 
 die() { echo "$*" >&2 && exit 1; }
 hook() { [ -n "$root" ] || sh "packaging/hooks/$1" "$2"; }
+copy() { if [ -x "$1" ]; then install -m755 "$1" "$2"; else install -m644 "$1" "$2"; fi; }
 shrink() { ! command -v strip >/dev/null || strip -R .comment --strip-unneeded "$1"; }
 
 pam_modules() {
@@ -29,10 +30,10 @@ put() {
 	program) install -m755 "$2" "$new"; shrink "$new" ;;
 	library) install -m644 "$2" "$new"; shrink "$new" ;;
 	data) install -m644 "$2" "$new" ;;
-	tree) if [ -x "$2" ]; then install -m755 "$2" "$new"; else install -m644 "$2" "$new"; fi ;;
+	tree) copy "$2" "$new" ;;
 	link) ln -sfn "$(realpath -ms --relative-to="$(dirname "$3")" "$2")" "$new" ;;
 	config)
-		[ -e "$root$3" ] || install -m644 "$2" "$root$3"
+		[ -e "$root$3" ] || copy "$2" "$root$3"
 		return
 		;;
 	*) die "packaging/files has the unknown kind $1." ;;
