@@ -15,11 +15,17 @@ import (
 	"keyprint/internal/store"
 )
 
+// maxLogin is LOGIN_NAME_MAX. Some name services copy a name to the stack.
+const maxLogin = 256
+
 // account returns the named user, or the caller if the name is empty. Only
 // root may name another.
 func (d *Daemon) account(c Caller, name string) (store.Owner, error) {
 	var u *user.User
 	var err error
+	if len(name) > maxLogin {
+		return store.Owner{}, api.NoSuchUser(name)
+	}
 	if name == "" {
 		name = strconv.FormatUint(uint64(c.UID), 10)
 		u, err = user.LookupId(name)

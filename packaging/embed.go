@@ -2,7 +2,10 @@
 // sandbox uses some of them too, so that it runs under the rules that ship.
 package packaging
 
-import _ "embed" // for the files below
+import (
+	_ "embed" // for the files below
+	"strings"
+)
 
 // BusPolicy lets root, and only root, own the daemon's name.
 //
@@ -18,3 +21,16 @@ var FprintPolicy string
 //
 //go:embed config.toml
 var Config string
+
+//go:embed systemd/keyprintd.service
+var unit string
+
+// DaemonEnv returns the variables that the daemon's unit sets.
+func DaemonEnv() (env []string) {
+	for line := range strings.Lines(unit) {
+		if list, ok := strings.CutPrefix(line, "Environment="); ok {
+			env = append(env, strings.Fields(list)...)
+		}
+	}
+	return env
+}

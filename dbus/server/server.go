@@ -17,6 +17,7 @@ import (
 	"keyprint/dbus/peer"
 	"keyprint/internal/api"
 	"keyprint/internal/printable"
+	"keyprint/internal/secret"
 )
 
 // MaxCalls is how many calls one user may have in progress. Each may be asking
@@ -99,7 +100,8 @@ func (s *server) cancel(sender godbus.Sender) {
 // handle runs f for a caller, and turns its error into the bus's.
 func (s *server) handle(sender godbus.Sender, f func(context.Context, daemon.Caller) error) *godbus.Error {
 	defer s.daemon.Tidy() // even a refused call may have brought a password
-	err := s.run(sender, f)
+	var err error
+	secret.Do(func() { err = s.run(sender, f) })
 	if err == nil {
 		return nil
 	}

@@ -53,10 +53,11 @@ func (o *Open) Key(message []byte) *Key {
 }
 
 // Private returns the key that opens whatever was encrypted to Meta.PublicKey.
-func (k *Key) Private() hpke.PrivateKey {
+func (k *Key) Private() (private hpke.PrivateKey) {
 	ikm := derive(k.seed.Expose(), "hpke")
 	defer clear(ikm)
-	private, err := hpke.DHKEM(ecdh.X25519()).DeriveKeyPair(ikm)
+	var err error
+	secret.Do(func() { private, err = hpke.DHKEM(ecdh.X25519()).DeriveKeyPair(ikm) })
 	if err != nil {
 		panic(err) // any 32 bytes make an X25519 key
 	}
@@ -79,8 +80,9 @@ func (k *Key) Wipe() {
 	}
 }
 
-func derive(material []byte, label string) []byte {
-	key, err := hkdf.Key(sha256.New, material, nil, "keyprint/1 "+label, KeySize)
+func derive(material []byte, label string) (key []byte) {
+	var err error
+	secret.Do(func() { key, err = hkdf.Key(sha256.New, material, nil, "keyprint/1 "+label, KeySize) })
 	if err != nil {
 		panic(err) // only for lengths beyond 255 hashes
 	}

@@ -47,7 +47,7 @@ func StartBus(ctx context.Context, s layout.Sandbox) (*child.Server, error) {
 		return nil, err
 	}
 	cmd := exec.Command("dbus-daemon", "--config-file="+s.In("bus.conf"), "--nofork", "--nosyslog")
-	cmd.Dir = string(s)
+	cmd.Dir, cmd.Env = string(s), append(os.Environ(), packaging.DaemonEnv()...) // the daemon inherits both
 	return child.Start(ctx, cmd, s.BusSocket())
 }
 

@@ -1,4 +1,5 @@
-// Package secret keeps keys and helper data out of swap, core dumps and logs.
+// Package secret keeps keys and helper data out of swap, core dumps and logs,
+// and erases the copies of them that Go and its libraries make.
 package secret
 
 import (
