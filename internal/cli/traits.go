@@ -28,7 +28,7 @@ func schemeHelp() string {
 			traits = append(traits, pair)
 		}
 	}
-	text := "The scheme is " + pipeline.DefaultScheme + " unless --scheme names one of these, which are there for comparison:\n"
+	text := "The scheme is " + pipeline.DefaultScheme + " unless --scheme names another:\n"
 	for _, trait := range traits {
 		if others := slices.DeleteFunc(pipeline.Schemes(trait), func(s string) bool { return s == pipeline.DefaultScheme }); len(others) > 0 {
 			text += fmt.Sprintf("\n    %-10s %s", trait, strings.Join(others, ", "))
