@@ -126,7 +126,7 @@ type request struct {
 	owner  store.Owner
 	config config.Config
 	store  *store.Store
-	// listed, if set, is the one reading of the records that an attempt makes.
+	// listed, if set, is the reading of the records that an attempt is admitted on.
 	listed store.Entries
 }
 

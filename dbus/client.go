@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/godbus/dbus/v5"
 
+	"keyprint/dbus/wire"
 	"keyprint/internal/api"
 	"keyprint/internal/secret"
 )
@@ -59,7 +61,10 @@ func Dial(ctx context.Context, address string, owner uint32, patience time.Durat
 }
 
 func (c *Client) connect(ctx context.Context, address string, owner uint32) (err error) {
-	if c.conn, err = dbus.Connect(address, dbus.WithContext(ctx)); err != nil {
+	// Any user may send to this connection, and only the daemon is heard.
+	var believed atomic.Value
+	admit := func(_ *dbus.Conn, e wire.Envelope) bool { return !e.Unasked() || believed.Load() == string(e.Sender) }
+	if c.conn, err = wire.Connect(address, admit, dbus.WithContext(ctx)); err != nil {
 		return fmt.Errorf("cannot reach the bus: %w", err)
 	}
 	c.conn.Signal(c.signals)
@@ -82,6 +87,7 @@ func (c *Client) connect(ctx context.Context, address string, owner uint32) (err
 	if uid != owner {
 		return fmt.Errorf("%s is held by uid %d and not by uid %d, so it is not believed", Name, uid, owner)
 	}
+	believed.Store(unique)
 	c.daemon = c.conn.Object(unique, Path)
 	return nil
 }
@@ -171,9 +177,8 @@ func (c *Client) call(ctx context.Context, method string, args []any, results ..
 	}
 }
 
-// notify ignores signals from anyone but the daemon: any program may send one.
 func (c *Client) notify(s *dbus.Signal) {
-	if s == nil || s.Sender != c.daemon.Destination() {
+	if s == nil {
 		return
 	}
 	var p api.Progress

@@ -9,6 +9,7 @@ import (
 
 	"keyprint/dbus"
 	"keyprint/dbus/peer"
+	"keyprint/dbus/wire"
 	"keyprint/internal/api"
 )
 
@@ -26,60 +27,61 @@ const (
 // A door decides from its envelope whether a message is worth decoding. Each
 // user has their own allowance, so a flood uses up only the flooder's.
 type door struct {
-	conn *godbus.Conn
-
 	mu      sync.Mutex
 	senders map[godbus.Sender]*rate.Limiter
 	users   map[uint32]*rate.Limiter
 }
 
-func newDoor(root uint32) *door {
-	return &door{senders: map[godbus.Sender]*rate.Limiter{}, users: map[uint32]*rate.Limiter{root: rate.NewLimiter(rate.Inf, 0)}}
+// Connect returns the daemon's connection to the bus, on which only the uid root may call at any rate.
+func Connect(address string, root uint32) (*godbus.Conn, error) {
+	d := &door{senders: map[godbus.Sender]*rate.Limiter{}, users: map[uint32]*rate.Limiter{root: rate.NewLimiter(rate.Inf, 0)}}
+	return wire.Connect(address, d.admit, godbus.WithIncomingInterceptor(d.notice))
 }
 
 // admit answers a call that it refuses.
-func (d *door) admit(e envelope) bool {
-	var kind api.Kind
-	var text string
-	switch unasked := e.kind == godbus.TypeMethodCall || e.kind == godbus.TypeSignal; {
-	case e.size > MaxMessage:
-		kind, text = api.Invalid, "the request is larger than 256 KB"
-	case !unasked, e.sender == peer.Bus:
+func (d *door) admit(conn *godbus.Conn, e wire.Envelope) bool {
+	from, kind, text := peer.Peer{Conn: conn, Name: e.Sender}, api.Invalid, ""
+	switch {
+	case !e.Unasked(), e.Sender == peer.Bus:
 		return true
-	case e.sender == "":
+	case e.Sender == "":
 		return false
-	case d.allowance(e.sender).AllowN(time.Now(), 1+e.size/unitSize):
-		return true
-	default:
+	case e.Size > MaxMessage:
+		text = "the request is larger than 256 KB"
+	case !d.allowance(from).AllowN(time.Now(), 1+e.Size/unitSize):
 		kind, text = api.Busy, "this user's programs are asking too often"
+	case !e.Decodable():
+		text = "no method takes such arguments"
+	default:
+		return true
 	}
-	if e.kind == godbus.TypeMethodCall && e.flags&godbus.FlagNoReplyExpected == 0 && e.sender != "" {
-		peer.Peer{Conn: d.conn, Name: e.sender}.Refuse(e.serial, dbus.ErrorPrefix+string(kind), text)
+	if e.Type == godbus.TypeMethodCall && e.Flags&godbus.FlagNoReplyExpected == 0 {
+		from.Refuse(e.Serial, dbus.ErrorPrefix+string(kind), text)
 	}
 	return false
 }
 
-func (d *door) allowance(sender godbus.Sender) *rate.Limiter {
+func (d *door) allowance(from peer.Peer) *rate.Limiter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.senders[sender] == nil {
-		d.senders[sender] = rate.NewLimiter(0, strangerBurst)
-		go d.learn(sender) // it ends with the bus's answer, or with the connection
+	if d.senders[from.Name] == nil {
+		d.senders[from.Name] = rate.NewLimiter(0, strangerBurst)
+		go d.learn(from) // it ends with the bus's answer, or with the connection
 	}
-	return d.senders[sender]
+	return d.senders[from.Name]
 }
 
-func (d *door) learn(sender godbus.Sender) {
-	uid, _, err := peer.Peer{Conn: d.conn, Name: sender}.Identify(d.conn.Context())
+func (d *door) learn(from peer.Peer) {
+	uid, _, err := from.Identify(from.Conn.Context())
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err != nil || d.senders[sender] == nil {
+	if err != nil || d.senders[from.Name] == nil {
 		return // it has left
 	}
 	if d.users[uid] == nil {
 		d.users[uid] = rate.NewLimiter(MaxRate, MaxBurst)
 	}
-	d.senders[sender] = d.users[uid]
+	d.senders[from.Name] = d.users[uid]
 }
 
 // notice forgets a connection that has left.
