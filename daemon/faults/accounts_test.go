@@ -14,7 +14,6 @@ import (
 	"keyprint/internal/store"
 	"keyprint/internal/testenv"
 	"keyprint/internal/testenv/rig"
-	"keyprint/tpm"
 )
 
 const deleted = "no-such-account"
@@ -24,7 +23,7 @@ func inherited(t *testing.T) (r *rig.Rig, stored func() int) {
 	t.Parallel()
 	r = rig.New(t)
 	r.EnrolPalm(user, 1)
-	s := store.New(r.Dir.In("state", "tpm", "records"), &tpm.Vault{Chip: r.TPM, Anchor: r.Dir.In("state", "tpm", "anchor.json"), Size: store.VaultSize})
+	s := storeOf(r)
 	entries, err := s.Unseal(t.Context(), store.Owner{Name: user, UID: userUID}, func(record.Meta) bool { return true })
 	testenv.Must(t, err)
 	defer entries.Wipe()

@@ -12,6 +12,8 @@ import (
 
 	"keyprint/internal/api"
 	"keyprint/internal/disk"
+	"keyprint/internal/record"
+	"keyprint/internal/store"
 	"keyprint/internal/synth"
 	"keyprint/internal/testenv"
 	"keyprint/internal/testenv/rig"
@@ -75,11 +77,20 @@ func TestStressADamagedRecordOpensNothingAndSparesTheOthers(t *testing.T) {
 						continue
 					}
 					overwrite(t, path, data)
+					entries, err := storeOf(r).Unseal(t.Context(), store.Owner{Name: user, UID: userUID}, func(record.Meta) bool { return true })
+					testenv.Must(t, err)
+					entries.Wipe()
+					if opened := entries.Opened(); len(opened) != 1 || opened[0].ID() != "palm.1" {
+						t.Fatalf("%s, the records are %v", how, entries)
+					}
+					// An attempt costs far more than that. The step is odd, so it meets each sort of damage.
+					if tried++; tried%testenv.Times(3, 11) != 0 {
+						continue
+					}
 					if sensor != r.Palm && matching() == e.ID+" <nil>" {
 						t.Fatalf("%s, the record matched", how)
 					}
 					testenv.Equal(t, how, matching(spared), "palm.1 <nil>")
-					tried++
 				}
 			}
 			t.Logf("%d bytes, %d damaged forms", len(whole), tried)

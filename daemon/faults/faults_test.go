@@ -17,8 +17,10 @@ import (
 	"keyprint/daemon/lockout"
 	"keyprint/internal/layout"
 	"keyprint/internal/sandbox"
+	"keyprint/internal/store"
 	"keyprint/internal/testenv"
 	"keyprint/internal/testenv/rig"
+	"keyprint/tpm"
 )
 
 // Two accounts that every Linux has.
@@ -72,6 +74,14 @@ func rebuild(r *rig.Rig, change func(*daemon.Options)) {
 	options := r.Options
 	change(&options)
 	r.Daemon = daemon.New(options)
+}
+
+func vaultOf(s layout.Sandbox, chip *tpm.Chip) *tpm.Vault {
+	return &tpm.Vault{Chip: chip, Anchor: s.In("state", "tpm", "anchor.json"), Size: store.VaultSize}
+}
+
+func storeOf(r *rig.Rig) *store.Store {
+	return store.New(r.Dir.In("state", "tpm", "records"), vaultOf(r.Dir, r.TPM))
 }
 
 func recordPath(s layout.Sandbox, uid int, id string) string {

@@ -95,7 +95,7 @@ func (m *machine) show(palm uint64, captures ...uint64) {
 
 // vault is for when the daemon is idle. A new connection frees what that had loaded, as the kernel would have after a kill.
 func (m *machine) vault() *tpm.Vault {
-	return &tpm.Vault{Chip: tpm.New(swtpm.Opener(m.In("tpm"), nil)), Anchor: m.In("state", "tpm", "anchor.json"), Size: store.VaultSize}
+	return vaultOf(m.Sandbox.Sandbox, tpm.New(swtpm.Opener(m.In("tpm"), nil)))
 }
 
 // rotating reports whether the vault holds two master keys.
