@@ -37,6 +37,7 @@ type Client struct {
 	Preview func(api.Preview)
 
 	patience time.Duration
+	end      context.CancelFunc
 	conn     *dbus.Conn
 	daemon   dbus.BusObject
 	signals  chan *dbus.Signal
@@ -48,6 +49,7 @@ func Dial(ctx context.Context, address string, owner uint32, patience time.Durat
 	c := &Client{patience: patience, signals: make(chan *dbus.Signal, 256)}
 	// The handshake with the bus heeds no context, so a timer ends the connection.
 	life, end := context.WithCancel(ctx)
+	c.end = end
 	timer := time.AfterFunc(patience, end)
 	err := c.connect(life, address, owner)
 	if !timer.Stop() {
@@ -93,7 +95,10 @@ func (c *Client) connect(ctx context.Context, address string, owner uint32) (err
 }
 
 // Close disconnects, which cancels a call in progress.
-func (c *Client) Close() error { return c.conn.Close() }
+func (c *Client) Close() error {
+	defer c.end()
+	return c.conn.Close()
+}
 
 // Verify runs one attempt. An error means that nothing was decided.
 func (c *Client) Verify(ctx context.Context, r api.Request) (api.Verdict, error) {
