@@ -60,7 +60,7 @@ func TestRootRemovesWhatADeletedAccountLeft(t *testing.T) {
 			testenv.Must(t, r.ForgetPassword(t.Context(), rig.Root(), name))
 			testenv.Equal(t, "stored passwords", stored(), 0)
 			testenv.Must(t, remove(t, r, name, "all"))
-			testenv.Equal(t, "enrolments", listed(t, r, user), "")
+			testenv.Equal(t, "enrolments", listed(t, r), "")
 		})
 	}
 }
@@ -76,7 +76,7 @@ func TestUserdelTakesTheRecordsOfADeletedAccountOnly(t *testing.T) {
 		testenv.Must(t, run(hook))
 	}
 	testenv.Equal(t, "stored passwords", stored(), 0)
-	testenv.Equal(t, "the deleted account's enrolments", listed(t, r, user), "")
+	testenv.Equal(t, "the deleted account's enrolments", listed(t, r), "")
 	r.Expect(other, 2, true)
 }
 
@@ -86,6 +86,6 @@ func TestADeletedAccountsNameSparesTheUIDsNextHolder(t *testing.T) {
 	_, err := r.Enrol(t.Context(), rig.Root(), api.EnrolRequest{User: user, Trait: "palm", Sensor: "palm", Name: "left"}, rig.Secret(t, rig.Password))
 	testenv.Must(t, err)
 	testenv.Must(t, remove(t, r, deleted, "all"))
-	testenv.Equal(t, "enrolments", listed(t, r, user), "palm.left")
+	testenv.Equal(t, "enrolments", listed(t, r), "palm.left")
 	r.Expect(user, 2, true)
 }

@@ -109,9 +109,9 @@ func temporaryFiles(t *testing.T, s layout.Sandbox) (n int) {
 	return n
 }
 
-func listed(t *testing.T, r *rig.Rig, name string) string {
+func listed(t *testing.T, r *rig.Rig) string {
 	t.Helper()
-	list, err := r.List(rig.Root(), name)
+	list, err := r.List(rig.Root(), user)
 	testenv.Must(t, err)
 	var ids []string
 	for _, e := range list {

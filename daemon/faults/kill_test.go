@@ -24,8 +24,8 @@ type assassin struct {
 	tally map[string]int
 }
 
-func newAssassin(t *testing.T, quick, long int) *assassin {
-	a := &assassin{t: t, rng: rand.New(rand.NewPCG(7, uint64(len(t.Name())))), left: testenv.Times(quick, long), tally: map[string]int{}}
+func newAssassin(t *testing.T, quick int) *assassin {
+	a := &assassin{t: t, rng: rand.New(rand.NewPCG(7, uint64(len(t.Name())))), left: testenv.Times(quick, 200), tally: map[string]int{}}
 	t.Cleanup(func() { t.Log(a.tally) })
 	return a
 }
@@ -71,8 +71,8 @@ type victim struct {
 	passwords []string // of which one is stored
 }
 
-func newVictim(t *testing.T, quick, long int) *victim {
-	v := &victim{machine: newMachine(t), assassin: newAssassin(t, quick, long), t: t, passwords: []string{rig.Password}}
+func newVictim(t *testing.T, quick int) *victim {
+	v := &victim{machine: newMachine(t), assassin: newAssassin(t, quick), t: t, passwords: []string{rig.Password}}
 	testenv.Must(t, v.enrolment(user, 1)())
 	testenv.Must(t, v.StorePassword(t.Context(), user, rig.Secret(t, rig.Password), true))
 	v.others = v.crowd(3)
@@ -128,7 +128,7 @@ func (v *victim) revoked(old []byte) bool {
 }
 
 func TestStressKilledInAnEnrolment(t *testing.T) {
-	v := newVictim(t, 3, 200)
+	v := newVictim(t, 3)
 	testenv.Must(t, v.enrolment(other, 2)())
 	for v.left > 0 {
 		// Every other enrolment is a first one, and the rest replace it.
@@ -148,7 +148,7 @@ func TestStressKilledInAnEnrolment(t *testing.T) {
 }
 
 func TestStressKilledInARemoval(t *testing.T) {
-	v := newVictim(t, 4, 200)
+	v := newVictim(t, 4)
 	for v.left > 0 {
 		if len(v.opened(otherOwner)) == 0 {
 			testenv.Must(t, v.enrolment(other, 2)())
@@ -168,7 +168,7 @@ func TestStressKilledInARemoval(t *testing.T) {
 }
 
 func TestStressKilledInAnAttempt(t *testing.T) {
-	v := newVictim(t, 3, 200)
+	v := newVictim(t, 3)
 	testenv.Must(t, v.enrolment(other, 2)())
 	for v.left > 0 {
 		if failures(v.Sandbox.Sandbox, otherUID) == 4 {
@@ -191,7 +191,7 @@ func TestStressKilledInAnAttempt(t *testing.T) {
 }
 
 func TestStressKilledInAPasswordChange(t *testing.T) {
-	v := newVictim(t, 4, 200)
+	v := newVictim(t, 4)
 	for i := 0; v.left > 0; i++ {
 		changed := fmt.Sprint("password ", i)
 		v.passwords = append(v.passwords, changed)
@@ -202,7 +202,7 @@ func TestStressKilledInAPasswordChange(t *testing.T) {
 }
 
 func TestStressKilledInAReseal(t *testing.T) {
-	v, volume := newVictim(t, 2, 200), testenv.NewVolume(t)
+	v, volume := newVictim(t, 2), testenv.NewVolume(t)
 	luks := func(verb string) error { return run(keyprint(t.Context(), t, v.Sandbox.Sandbox, "luks", verb, volume)) }
 	testenv.Must(t, luks("add"))
 	for v.left > 0 {

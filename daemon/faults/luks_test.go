@@ -76,7 +76,7 @@ func (e *encrypted) withCryptsetup(line string, args ...string) error {
 const dieNow = "kill -9 $PPID; exit"
 
 func TestStressLUKSAddIsKilled(t *testing.T) {
-	e, a := newEncrypted(t), newAssassin(t, 3, 200)
+	e, a := newEncrypted(t), newAssassin(t, 3)
 	e.Serve()
 	for a.left > 0 {
 		ctx, kill := context.WithCancel(t.Context())

@@ -146,7 +146,7 @@ func TestWhatAClearedTPMLeftDoesNotStandInTheWay(t *testing.T) {
 	r.Chip.Clear(t)
 	testenv.Equal(t, "the login", login(1), byPassword)
 	r.EnrolPalm(user, 1)
-	testenv.Equal(t, "enrolments", listed(t, r, user), "palm.1")
+	testenv.Equal(t, "enrolments", listed(t, r), "palm.1")
 	r.Expect(user, 2, false)
 	r.Expect(user, 1, true)
 }

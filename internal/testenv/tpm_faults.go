@@ -32,7 +32,7 @@ func (f faulty) Send(command []byte) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case code != tpm2.TPMRCSuccess:
-		return binary.BigEndian.AppendUint32([]byte{0x80, 0x01, 0, 0, 0, 10}, uint32(code)), nil
+		return binary.BigEndian.AppendUint32([]byte{0x80, 0x01, 0, 0, 0, 10}, uint32(code)), nil //nolint:nilerr // a response code is a reply
 	}
 	return f.TPMCloser.Send(command)
 }
