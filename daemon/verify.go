@@ -88,6 +88,10 @@ func (r *request) admit(ctx context.Context, req api.Request, action config.Acti
 	if r.listed, err = r.store.List(r.owner); err != nil {
 		return nil, err
 	}
+	return r.plan(req, action)
+}
+
+func (r *request) plan(req api.Request, action config.Action) (*pipeline.Attempt, error) {
 	rules, used, err := r.allowed(action)
 	if err != nil {
 		return nil, err
@@ -133,7 +137,21 @@ func (r *request) try(ctx context.Context, req api.Request, action config.Action
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(req.Timeout, api.DefaultTimeout))
 	defer cancel()
-	return r.run(ctx, attempt, func(record.Meta) bool { return true })
+	matches, err := r.run(ctx, attempt, everything)
+	if !errors.Is(err, store.ErrRevoked) && !errors.Is(err, record.ErrDamaged) {
+		return matches, err
+	}
+	// Nothing opened, so nothing was decided. Those records may have taken the sensors from some that do open.
+	entries, _ := r.unseal(ctx, everything) // with none, the first error stands
+	entries.Wipe()
+	if r.listed = entries; len(entries.Usable()) == 0 {
+		return nil, err
+	}
+	second, refused := r.plan(req, action)
+	if refused != nil {
+		return nil, err
+	}
+	return r.run(ctx, second, everything)
 }
 
 // run tries those of the attempt's enrolments that are wanted.

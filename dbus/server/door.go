@@ -16,8 +16,10 @@ import (
 const (
 	// MaxMessage is the longest message, in bytes. A disk's token with every enrolment takes a third of it.
 	MaxMessage = 256 << 10
-	// MaxRate is how many messages one user may send a second, after MaxBurst at once.
-	MaxRate, MaxBurst = 100, 500
+	// MaxBurst is how many messages one user may send at once.
+	MaxBurst = 500
+	// MaxRate is how many they may send a second after that.
+	MaxRate = 100
 	// unitSize is how many bytes of a long message count as one more.
 	unitSize = 16 << 10
 	// strangerBurst is what a connection may send before the bus has said whose it is.

@@ -3,7 +3,6 @@ package imagefile_test
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"hash/crc32"
 	"image"
 	"image/color"
@@ -37,7 +36,7 @@ func TestEveryFormGivesTheSamePixels(t *testing.T) {
 			testenv.Must(t, err)
 			got, grey := img.(*image.Gray)
 			testenv.Equal(t, "grey", grey, true)
-			testenv.Equal(t, "pixels", fmt.Sprint(got.Rect, got.Pix), fmt.Sprint(want.Rect, want.Pix))
+			testenv.Equal(t, "pixels", got.Rect.String()+string(got.Pix), want.Rect.String()+string(want.Pix))
 		})
 	}
 }
@@ -48,7 +47,7 @@ func TestADarkPictureStaysDark(t *testing.T) {
 	for _, name := range []string{"16.png", "16.pgm", "top-1023.pgm", "palette.png"} {
 		img, err := read(t, forms[name])
 		testenv.Must(t, err)
-		testenv.Equal(t, name, fmt.Sprint(img.(*image.Gray).Pix), fmt.Sprint(want.Pix))
+		testenv.Equal(t, name, string(img.(*image.Gray).Pix), string(want.Pix))
 	}
 }
 
