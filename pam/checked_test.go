@@ -13,8 +13,8 @@ import (
 	"keyprint/sensors"
 )
 
-// sanitized builds the module and a host in dir, and returns the host. At a fault it exits with 1, which no test expects.
-func sanitized(tb testing.TB, dir string) string {
+// sanitised builds the module and a host in dir, and returns the host. At a fault it exits with 1, which no test expects.
+func sanitised(tb testing.TB, dir string) string {
 	sources, err := filepath.Glob("module/*.c")
 	testenv.Must(tb, err)
 	checks := []string{"-fsanitize=address,undefined", "-fno-sanitize-recover=all"}
@@ -26,7 +26,7 @@ func sanitized(tb testing.TB, dir string) string {
 func TestEveryModeUnderTheSanitizers(t *testing.T) {
 	m := enrolled(t)
 	testenv.Must(t, os.Symlink(filepath.Join(m.bin, "keyprint-pam"), m.Dir.In("keyprint-pam")))
-	m.bin, m.host = string(m.Dir), []string{sanitized(t, string(m.Dir))}
+	m.bin, m.host = string(m.Dir), []string{sanitised(t, string(m.Dir))}
 	m.everyMode()
 }
 

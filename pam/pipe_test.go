@@ -44,7 +44,7 @@ func FuzzPipe(f *testing.F) {
 		f.Add(seed)
 	}
 	dir := testenv.Dir(f)
-	host, packets := sanitized(f, dir), filepath.Join(dir, "packets")
+	host, packets := sanitised(f, dir), filepath.Join(dir, "packets")
 	testenv.Write(f, filepath.Join(dir, "login"), fmt.Sprintf("auth required %s/pam_keyprint.so mode=now timeout=60 keyring helper=%s bus=%s\n",
 		dir, compile(f, filepath.Join(dir, "replay"), "testdata/replay.c"), packets))
 	f.Fuzz(func(t *testing.T, said string) {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"keyprint/daemon/logind"
 	"keyprint/dbus"
 	"keyprint/internal/testenv"
@@ -20,11 +22,13 @@ import (
 var asNobody = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 
 // setuid returns a machine whose host is setuid root, as sudo is, and a function
-// that has nobody start it after some shell. Only root can reach the folder, so no
-// other program can run it: the child gets it as a descriptor.
+// that starts it as the user "nobody", after some words of shell. The child gets
+// it as a descriptor: only root can reach its folder, so no other user can run it.
 func setuid(t *testing.T) (machine, func(before string) *exec.Cmd) {
-	if os.Geteuid() != 0 {
-		testenv.Skip(t, "only root can make a setuid host")
+	var tmp unix.Statfs_t
+	testenv.Must(t, unix.Statfs(os.TempDir(), &tmp))
+	if barred, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0); os.Geteuid() != 0 || barred == 1 || tmp.Flags&unix.ST_NOSUID != 0 {
+		testenv.Skip(t, "a setuid host needs root, and a $TMPDIR where setuid works")
 	}
 	m := bare(t)
 	m.User = "nobody"

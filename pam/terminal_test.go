@@ -165,6 +165,7 @@ func TestThePasswordOutlastsASignalThatTheHostSurvives(t *testing.T) {
 	s.await("show your palm")
 	testenv.Must(t, s.cmd.Process.Signal(syscall.SIGTERM))
 	s.await("\nPassword: ") // the host's own
+	testenv.Eventually(t, "echo went off", func() bool { return s.settings().Lflag&unix.ECHO == 0 })
 	s.press(rig.Password + "\r")
 	s.end(success)
 

@@ -129,8 +129,8 @@ int main(int argc, char **argv)
 
 	unsigned long long before = state();
 	int result = has("crowd") ? crowd(argv) : alone(argv);
-	/* libpam keeps a socket to the log once a password has failed. */
-	if (result == PAM_SUCCESS && state() != before)
+	/* A failure may leave a socket to the log open. Other modules are not held to this. */
+	if (argc > 4 && result == PAM_SUCCESS && state() != before)
 		return STATE_CHANGED;
 	return waitpid(-1, NULL, WNOHANG) < 0 ? result : CHILD_LEFT;
 }
