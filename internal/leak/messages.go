@@ -84,7 +84,7 @@ func sampledRank(h *held, b belief, rng *rand.Rand) float64 {
 	}
 	mean, deviation := stat.MeanStdDev(scores[1:], nil)
 	third := vec.Dot(times(b.coupling, b.coupling).Data, b.coupling.Data) + 3*vec.Dot(times(row(b.field), b.coupling).Data, b.field)
-	shape := math.Pow(2/max(float64(third)/math.Pow(deviation, 3), 0.01), 2)
+	shape := math.Pow(2/max(float64(third)/(deviation*deviation*deviation), 0.01), 2)
 	beyond := mathext.GammaIncRegComp(shape, max(shape+(scores[0]-mean)/deviation*math.Sqrt(shape), 0))
 	return 1 + math.Exp2(float64(h.code.K()))*beyond
 }
