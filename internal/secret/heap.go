@@ -8,13 +8,17 @@ import (
 	"unsafe"
 )
 
-// Go's allocator, in bytes. A larger object has pages of its own.
-const page, largestSmall = 8 << 10, 32 << 10
+// These are Go's allocator's.
+const (
+	page         = 8 << 10  // bytes
+	largestSmall = 32 << 10 // bytes; a larger object has pages of its own
+	cachedPages  = 64       // free ones, that a processor may keep
+)
 
 var (
 	sweeping sync.Mutex
 	// filler keeps the compiler from putting an allocation on the stack.
-	filler unsafe.Pointer
+	filler unsafe.Pointer //nolint:unused // it is only written
 )
 
 // Sweep erases the copies that libraries have dropped in Go's heap, such as
@@ -23,9 +27,14 @@ var (
 func Sweep() {
 	sweeping.Lock()
 	defer sweeping.Unlock()
-	runtime.GC()
 	runtime.GC() // a sync.Pool lets go at the second
+	// Each processor keeps free pages that are never returned. With one left, they can be used up.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	debug.FreeOSMemory()
 	percent := debug.SetGCPercent(-1)
+	for range cachedPages {
+		filler = unsafe.Pointer(new([page]byte))
+	}
 	fillGaps[byte]()
 	fillGaps[*byte]() // objects with pointers have pages apart
 	debug.SetGCPercent(percent)
