@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-tpm/tpm2"
 	"github.com/google/go-tpm/tpm2/transport"
 	"github.com/google/go-tpm/tpm2/transport/linuxtpm"
+
+	"keyprint/internal/secret"
 )
 
 // An Opener connects to a TPM. Closing the connection frees what was loaded through it.
@@ -87,7 +89,8 @@ func (c *Chip) runUnsalted(ctx context.Context, job func(*conn) error, abandoned
 	}
 	done := make(chan error)
 	go func() {
-		err := c.try(job)
+		var err error
+		secret.Do(func() { err = c.try(job) })
 		<-c.turn
 		select {
 		case done <- err:

@@ -105,7 +105,9 @@ func (s subject) unseal(trait *pipeline.Trait, sample *models.Sample) {
 	vault := &tpm.Vault{Chip: tpm.New(swtpm.Opener(s.In("tpm"), func(_, _ []byte) {})), Anchor: s.In("state", "tpm", "anchor.json"), Size: store.VaultSize}
 	masters, err := vault.Read(t.Context())
 	testenv.Must(t, err)
-	s.add("master key", masters.Expose())
+	for slot := range slices.Chunk(masters.Expose(), store.VaultSize/2) {
+		s.add("master key", slot[len(slot)-record.KeySize:])
+	}
 	entries, err := store.New(s.In("state", "tpm", "records"), vault).Unseal(t.Context(), store.Owner{Name: me.Username, UID: uint32(os.Geteuid())}, func(record.Meta) bool { return true })
 	testenv.Must(t, err)
 	rec := entries.Opened()[0]
