@@ -20,9 +20,18 @@ type Server struct {
 	exited chan struct{}
 }
 
+// firstWords keeps what a server says as it starts. It may go on talking for as long as it runs.
+type firstWords []byte
+
+func (w *firstWords) Write(p []byte) (int, error) {
+	const limit = 4096
+	*w = append(*w, p[:min(len(p), limit-len(*w))]...)
+	return len(p), nil
+}
+
 // Start runs cmd and waits until it listens on a Unix socket.
 func Start(ctx context.Context, cmd *exec.Cmd, socket string) (*Server, error) {
-	var output bytes.Buffer
+	var output firstWords
 	if cmd.Stderr == nil {
 		cmd.Stderr = &output
 	}
@@ -46,7 +55,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, socket string) (*Server, error) {
 		select {
 		case <-time.After(2 * time.Millisecond):
 		case <-s.exited:
-			return nil, fmt.Errorf("%s ended at once: %s", cmd.Path, bytes.TrimSpace(output.Bytes()))
+			return nil, fmt.Errorf("%s ended at once: %s", cmd.Path, bytes.TrimSpace(output))
 		case <-ctx.Done():
 			s.Stop()
 			return nil, fmt.Errorf("%s did not start: %w", cmd.Path, ctx.Err())
