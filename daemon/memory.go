@@ -2,13 +2,13 @@ package daemon
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"keyprint/internal/secret"
 	"keyprint/models/onnx"
 )
 
@@ -27,7 +27,8 @@ func GuardMemory() error {
 }
 
 // A trimmer hands memory back to the system once the daemon is quiet. That
-// also erases the copies of samples and keys that libraries left behind.
+// also erases the copies of samples and keys that libraries left behind, since
+// the unit's GODEBUG has the collector overwrite what it frees.
 type trimmer struct {
 	unload func()
 
@@ -67,6 +68,7 @@ func (t *trimmer) unloadIfIdle() {
 }
 
 func trim() {
-	secret.Sweep()
+	runtime.GC() // a sync.Pool lets go only at a second collection
+	debug.FreeOSMemory()
 	onnx.TrimHeap()
 }

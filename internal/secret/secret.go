@@ -1,5 +1,5 @@
 // Package secret keeps keys and helper data out of swap, core dumps and logs,
-// and erases the copies of them that Go and its libraries make.
+// and erases the stack on which they were used.
 package secret
 
 import (
