@@ -2,6 +2,7 @@ package softbch
 
 import (
 	"bytes"
+	"encoding/hex"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -58,4 +59,17 @@ func FuzzParseFused(f *testing.F) {
 			testenv.Equal(t, "no sample opens it", fused.Whole().Release(none, 0, func([]byte) bool { return true }) == nil, true)
 		}
 	})
+}
+
+// Every release must open this fused helper data, whose code sheds spare message bits.
+func TestFusedVector(t *testing.T) {
+	f, err := ParseFused(unhex(t, "01600012003925f6f99884657ab90ec662c51c6b36f7d3a41c04005481601b8b4018020451541428768049202601afe8dd99"+
+		"e08a213e2642ee024000120025a71a59ca8e825afa5485de7e7e2e8b1408602260e2748988409554c458806e4ee99f9f6ed87aa6"), 2)
+	testenv.Must(t, err)
+	both := vec.NewMatrix(1, 160)
+	for i := range both.Data {
+		both.Data[i] = float32(i*i%17 - 8)
+	}
+	testenv.Equal(t, "message bits", f.whole.code.K(), 18)
+	testenv.Equal(t, "message", hex.EncodeToString(f.Whole().Release(both, 0.95, func([]byte) bool { return true })), "535f02")
 }
