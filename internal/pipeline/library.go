@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"keyprint/models"
+	"keyprint/models/finger"
 	"keyprint/models/hand"
 	"keyprint/models/onnx"
 )
@@ -39,9 +40,10 @@ func load[T any](l *Library, name string, open func(onnx.Source) (T, error)) (T,
 
 func (l *Library) hands() (*hand.Finder, error) { return load(l, RaisedHand, hand.Open) }
 
-// Unload frees the networks and whitenings. Nothing that the library gave out may be used afterwards.
+// Unload frees the networks, whitenings and working memory. Nothing that the library gave out may be used afterwards.
 func (l *Library) Unload() {
 	models.Shrink()
+	finger.Shrink()
 	l.shelves.Range(func(name, entry any) bool {
 		l.shelves.Delete(name)
 		if closer, ok := entry.(*shelf).loaded.(io.Closer); ok {

@@ -132,3 +132,6 @@ func judge(touch ridge.Touch, least standard) error {
 }
 
 func probeOf(sample *models.Sample) *register.Probe { return sample.Detail.(*register.Probe) }
+
+// Shrink lets go of the working memory that is kept between touches.
+func Shrink() { ridge.Shrink() }

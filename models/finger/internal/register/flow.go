@@ -89,24 +89,30 @@ func (l *Layout) centre() complex64 { return ridge.Scale(ridge.Point(l.w, l.h), 
 
 // byFlow proposes the poses in which a probe's ridges run as the layout's do, the best first.
 func (l *Layout) byFlow(p *Probe, most int) []affine {
+	var halves [2][]rated
+	ridge.Both(2, func(half int) { halves[half] = l.rate(p, half*maxTurns, maxTurns+half*(maxTurns+1)) })
+	return distinct(slices.Concat(halves[0], halves[1]), l.centre(), most)
+}
+
+// rate returns the better shifts at each of the probe's turns from first up to end.
+func (l *Layout) rate(p *Probe, first, end int) (poses []rated) {
 	side := p.turned[0][0].Rows
 	cols, rows := side+2*l.flow.W, side+2*l.flow.H
 	sum, wide := vec.NewMatrix(rows, cols), vec.NewMatrix(side, cols)
 	defer clear(sum.Data)
 	defer clear(wide.Data)
-	var poses []rated
-	for t, planes := range p.turned {
+	for t := first; t < end; t++ {
 		// With the probe's rows as wide as the sum's, each cell of the layout adds one long vector.
 		clear(sum.Data)
-		for part, plane := range planes {
+		for part, plane := range p.turned[t] {
 			for y := range side {
 				copy(wide.Row(y), plane.Row(y))
 			}
 			for i, c := range l.flow.Cells {
 				if c.Flow != 0 {
 					weight := [3]float32{real(c.Flow), imag(c.Flow), -agreement * ridge.Abs(c.Flow)}[part]
-					first := 2 * ((l.flow.H-1-i/l.flow.W)*cols + l.flow.W - 1 - i%l.flow.W)
-					vec.AddScaled(sum.Data[first:][:len(wide.Data)], weight, wide.Data)
+					start := 2 * ((l.flow.H-1-i/l.flow.W)*cols + l.flow.W - 1 - i%l.flow.W)
+					vec.AddScaled(sum.Data[start:][:len(wide.Data)], weight, wide.Data)
 				}
 			}
 		}
@@ -119,5 +125,5 @@ func (l *Layout) byFlow(p *Probe, most int) []affine {
 			}
 		}
 	}
-	return distinct(poses, l.centre(), most)
+	return poses
 }

@@ -2,6 +2,7 @@ package ridge
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"keyprint/internal/picture"
 	"keyprint/internal/vec"
@@ -12,24 +13,42 @@ type desk struct {
 	w, h int // in cells
 	// There is a filter for each of two goroutines. Only the first may borrow.
 	filters [2]picture.Filter
-	lent    []vec.Matrix
+	lent    [][]float32
+	used    int
 }
 
+// spare is a wiped desk, or nil. Fresh memory would cost a quarter of the time,
+// and the daemon collects garbage too often for a sync.Pool to keep one.
+var spare atomic.Pointer[desk]
+
+// Shrink lets go of the working memory that is kept between prints.
+func Shrink() { spare.Store(nil) }
+
+// matrix returns zeros. Every print asks for the same sequence, so each reuses its own place.
 func (d *desk) matrix(rows, cols int) vec.Matrix {
-	m := vec.NewMatrix(rows, cols)
-	d.lent = append(d.lent, m)
-	return m
+	if d.used == len(d.lent) {
+		d.lent = append(d.lent, nil)
+	}
+	if cap(d.lent[d.used]) < rows*cols {
+		d.lent[d.used] = make([]float32, rows*cols)
+	}
+	d.lent[d.used] = d.lent[d.used][:rows*cols]
+	d.used++
+	return vec.Matrix{Rows: rows, Cols: cols, Data: d.lent[d.used-1]}
 }
 
 // plane returns a number for each cell.
 func (d *desk) plane() vec.Matrix { return d.matrix(d.h, d.w) }
 
-func (d *desk) wipe() {
+// release wipes the desk, which must not be used again.
+func (d *desk) release() {
 	d.filters[0].Wipe()
 	d.filters[1].Wipe()
-	for _, m := range d.lent {
-		clear(m.Data)
+	for _, data := range d.lent[:d.used] {
+		clear(data)
 	}
+	d.used = 0
+	spare.Store(d)
 }
 
 // blurred returns a new plane, smoothed over sigma of its own steps.

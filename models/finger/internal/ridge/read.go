@@ -1,6 +1,7 @@
 package ridge
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"slices"
@@ -41,8 +42,9 @@ type Touch struct {
 func Read(img image.Image, dpi float64) Touch {
 	size := img.Bounds().Size()
 	cells := func(pixels int) int { return max(int(float64(pixels)*500/dpi/Pitch+0.5), 2) }
-	d := &desk{w: cells(size.X), h: cells(size.Y)}
-	defer d.wipe()
+	d := cmp.Or(spare.Swap(nil), new(desk))
+	defer d.release()
+	d.w, d.h = cells(size.X), cells(size.Y)
 	grey := d.matrix(stride*d.h, stride*d.w)
 	picture.Resize(grey, img)
 
