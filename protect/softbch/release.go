@@ -128,8 +128,9 @@ func (r *release) wipe() {
 // plan takes each lead up to its share of patterns, and deals the work evenly.
 func (l *lock) plan(leads []lead, patterns int) (plans [workers][]job) {
 	// The likelier half of all 2^k patterns holds every codeword worth finding,
-	// but a small code is searched in full.
-	most := max(1<<min(l.code.K()-1, 30), 2*minPatterns)
+	// and from k = 28 a 128th does. A small code is searched in full.
+	k := l.code.K()
+	most := max(1<<min(k-1, max(k-7, 21), 30), 2*minPatterns)
 	var jobs []job
 	total := 0
 	for i := range leads {
