@@ -44,7 +44,7 @@ func (s *search) add(kind string, data []byte) {
 		size = max(min(len(data), 16), 1)
 	}
 	for part := range slices.Chunk(bytes.Clone(data), size) {
-		if len(part) < size || len(slices.Compact(slices.Sorted(slices.Values(part)))) < size*3/8 {
+		if len(part) < size || variety(part) < size*3/8 || variety(part[:min(size, 8)]) < 4 {
 			continue
 		}
 		s.example[kind] = part
@@ -55,6 +55,19 @@ func (s *search) add(kind string, data []byte) {
 		s.pieces[start] = append(s.pieces[start], piece{kind, part})
 		s.likely[hash(start)/64] |= 1 << (hash(start) % 64)
 	}
+}
+
+// variety returns how many different bytes there are.
+//
+//go:norace
+func variety(data []byte) (n int) {
+	var seen [256]bool
+	for _, b := range data {
+		if !seen[b] {
+			seen[b], n = true, n+1
+		}
+	}
+	return n
 }
 
 // scan counts the pieces in data by kind. The race detector would make it ten times slower.
