@@ -6,9 +6,9 @@ import (
 	"keyprint/internal/vec"
 )
 
-// An Aligner's samples move and stretch too freely to list their alignments in
-// advance. Its enrolments keep a coarse aid that proposes some, and its
-// templates are blocks that can each be placed by themselves.
+// An Aligner serves samples that move and stretch too freely to list their
+// alignments in advance. Its enrolments keep a coarse aid that proposes some,
+// and its templates are blocks that can each be placed by themselves.
 type Aligner interface {
 	Extractor
 	// Join makes a whitened unit vector, and its aid, of the samples of one

@@ -36,7 +36,7 @@ func Extract(e Extractor, frame image.Image, dpi float64) (*Sample, error) {
 	return e.Extract(frame)
 }
 
-// A Model's samples have the same candidates whatever they are tried on.
+// A Model gives a sample the same candidates whatever it is tried on.
 type Model interface {
 	Extractor
 

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// Side is how many points a crop has each way. They are Step cells apart: 224 pixels at 500 dpi.
+	// Side is how many points a crop has each way, which span 224 pixels at 500 dpi.
 	Side = 28
+	// Step is how many cells lie from one point to the next.
 	Step = 2
 	// Planes holds the flow, the spiral and the bend, as x and y, and then the clarity.
 	Planes = 7
