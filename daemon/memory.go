@@ -12,10 +12,16 @@ import (
 	"keyprint/models/onnx"
 )
 
+// ballast is never touched, so it takes no memory. It lets the heap grow by a
+// quarter of its size more, without which every attempt waits for collections.
+// A soft limit would do that too, but thrash on a large frame.
+var ballast []byte //nolint:unused // only the collector looks at it
+
 // GuardMemory keeps the process's memory small, out of core dumps, and away
 // from debuggers that are not root's.
 func GuardMemory() error {
 	debug.SetGCPercent(25) // the heap is a few large arrays, which cost nothing to mark
+	ballast = make([]byte, 12<<20)
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
 		return fmt.Errorf("cannot turn core dumps off: %w", err)
 	}
@@ -70,5 +76,5 @@ func (t *trimmer) unloadIfIdle() {
 func trim() {
 	runtime.GC() // a sync.Pool lets go only at a second collection
 	debug.FreeOSMemory()
-	onnx.TrimHeap()
+	onnx.Trim()
 }

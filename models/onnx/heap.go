@@ -18,5 +18,25 @@ __attribute__((constructor)) static void keyprint_tune_heap(void) {
 */
 import "C"
 
-// TrimHeap returns freed C memory to the system. Loading makes several passing copies of a network.
-func TrimHeap() { C.malloc_trim(0) }
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Trim returns freed C memory to the system, and the runtime's code to the page
+// cache. Loading makes several passing copies of a network, and runs 8 MB of
+// code that nothing else does.
+func Trim() {
+	C.malloc_trim(0)
+	maps, _ := os.ReadFile("/proc/self/maps") // without it the code just stays
+	for line := range strings.Lines(string(maps)) {
+		var from, to uintptr
+		// Code is never written to, so its pages come back from the file.
+		if _, err := fmt.Sscanf(line, "%x-%x r-xp", &from, &to); err == nil && strings.Contains(line, "/"+runtimeName) {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
+		}
+	}
+}

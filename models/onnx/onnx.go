@@ -21,6 +21,8 @@ type Source struct {
 	Runtime string
 }
 
+const runtimeName = "libonnxruntime.so"
+
 var starting sync.Mutex
 
 func (s Source) start() error {
@@ -31,7 +33,7 @@ func (s Source) start() error {
 	}
 	var err error
 	if s.Runtime == "" {
-		s.Runtime, err = layout.Part("libonnxruntime.so")
+		s.Runtime, err = layout.Part(runtimeName)
 	}
 	if err == nil {
 		ort.SetSharedLibraryPath(s.Runtime)
@@ -74,7 +76,7 @@ func (s Source) Load(name string, data []byte, input string, outputs ...string) 
 	if err != nil {
 		return nil, err
 	}
-	defer TrimHeap()
+	defer Trim()
 	session, err := ort.NewDynamicAdvancedSessionWithONNXData(data, []string{input}, outputs, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", name, err)

@@ -56,6 +56,7 @@ func TestRunKeepsOutputsInOrderAndApart(t *testing.T) {
 	testenv.Equal(t, "two inputs agree", slices.Equal(want[0][0], want[1][0]), false)
 	var calls sync.WaitGroup
 	for i := range 8 {
+		calls.Go(onnx.Trim) // it takes the code away from under them
 		calls.Go(func() {
 			if !slices.EqualFunc(run(float32(200*(i%2))), want[i%2], slices.Equal) {
 				t.Errorf("concurrent call %d gave other outputs", i)
