@@ -40,7 +40,13 @@ func takePixels(width, height int, frame image.Image, to picture.Affine) *pixels
 func samplePixels(width, height int, frame image.Image, part image.Rectangle, size image.Point) *pixels {
 	scaled := image.NewRGBA(image.Rect(0, 0, width, height))
 	defer clear(scaled.Pix)
-	draw.ApproxBiLinear.Scale(scaled, image.Rectangle{Max: size}, frame, part, draw.Src, nil)
+	scale := func(top, bottom int) {
+		draw.ApproxBiLinear.Scale(scaled.SubImage(image.Rect(0, top, width, bottom)).(*image.RGBA), image.Rectangle{Max: size}, frame, part, draw.Src, nil)
+	}
+	var lower sync.WaitGroup
+	lower.Go(func() { scale(size.Y/2, size.Y) })
+	scale(0, size.Y/2)
+	lower.Wait()
 	p := newPixels(width, height)
 	for c := range 3 {
 		plane := p.plane(c)
