@@ -22,11 +22,17 @@ type Aligner interface {
 // ErrTooLittle means that the samples need a Matcher.
 var ErrTooLittle = errors.New("the samples show too little to bind a key to")
 
+// Support sets a log-likelihood ratio for each reading of a block.
+type Support = func(block int, readings vec.Matrix, ratios []float32)
+
 // An Aid aligns samples with one enrolment. Its methods, apart from Wipe, may run concurrently.
 type Aid interface {
 	// Candidates returns unit vectors for the alignments that support favours, and
-	// whether any is worth a long search. support sets a log-likelihood ratio for each reading of a block.
-	Candidates(sample *Sample, support func(block int, readings vec.Matrix, ratios []float32)) (candidates vec.Matrix, promising bool)
+	// whether any is worth a long search.
+	Candidates(sample *Sample, support Support) (candidates vec.Matrix, promising bool)
+	// Weigh makes a candidate easier to decode, by trusting the blocks that support
+	// favours. That flatters strangers too, so the result must not be scored.
+	Weigh(candidate []float32, support Support)
 	// Dimensions is the template's length.
 	Dimensions() int
 	// Worth turns a cosine with the template into a score on the card's Tail.

@@ -87,7 +87,16 @@ func (l alignedLock) release(sample *models.Sample, threshold float32, effort fl
 	if !promising {
 		effort = min(effort, glanceEffort)
 	}
-	return l.guide.Hurried(effort).Release(candidates, threshold/l.aid.Worth(), confirm)
+	weighed := candidates
+	weighed.Data = slices.Clone(candidates.Data)
+	defer clear(weighed.Data)
+	for i := range weighed.Rows {
+		l.aid.Weigh(weighed.Row(i), l.guide.Support)
+	}
+	least := threshold / l.aid.Worth()
+	return l.guide.Hurried(effort).Release(weighed, least, func(message []byte) bool {
+		return confirm(message) && l.guide.Score(candidates, message) >= least
+	})
 }
 
 func (l alignedLock) score(sample *models.Sample, message []byte) float32 {

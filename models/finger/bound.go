@@ -82,7 +82,7 @@ func (a aid) Dimensions() int { return a.Blocks() * register.BlockSize }
 // Worth evens out the strangers' cosines, whose spread falls as the template grows.
 func (a aid) Worth() float32 { return ridge.Sqrt(float32(a.Dimensions()) / usualDimensions) }
 
-func (a aid) Candidates(sample *models.Sample, support func(int, vec.Matrix, []float32)) (vec.Matrix, bool) {
+func (a aid) Candidates(sample *models.Sample, support models.Support) (vec.Matrix, bool) {
 	probe := probeOf(sample)
 	warps := a.Search(probe, support)
 	candidates := vec.NewMatrix(len(warps), a.Dimensions())

@@ -57,7 +57,7 @@ type Model struct{}
 // Card implements models.Extractor.
 func (Model) Card() models.Card {
 	return models.Card{
-		Version: "finger-1", MessageBits: 70, MinSamples: 3, Samples: 5, Tail: boundTail,
+		Version: "finger-1", MessageBits: 86, MinSamples: 3, Samples: 5, Tail: boundTail,
 		Poses: []string{
 			"touch the reader with the middle of your fingertip",
 			"lift, and touch a little to the left",

@@ -7,6 +7,6 @@ import "keyprint/models"
 // The tails were fitted on every other finger of the FVC and Neurotechnology
 // sets, and then moved out by factors of 1000 and 40.
 var (
-	boundTail = models.Tail{Score: 0.300, Scale: 0.014}
-	gatedTail = models.Tail{Score: 15.930, Scale: 1.206}
+	boundTail = models.Tail{Score: 0.302, Scale: 0.014}
+	gatedTail = models.Tail{Score: 16.277, Scale: 1.166}
 )

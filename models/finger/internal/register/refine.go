@@ -10,7 +10,7 @@ import (
 
 // Evidence sets each of support to the log-likelihood ratio that the same row
 // of values shows that block.
-type Evidence func(block int, values vec.Matrix, support []float32)
+type Evidence = func(block int, values vec.Matrix, support []float32)
 
 const (
 	wide   = 5 // how far the first search shifts each block, each way

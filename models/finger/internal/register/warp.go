@@ -98,13 +98,22 @@ func (l *Layout) fit(asked []complex64, weights []float32) move {
 	return m
 }
 
-// nearness is how much a block counts at each squared distance in blocks.
-var nearness = func() (table [9]float32) {
+// bell is how much a block counts at each squared distance in blocks.
+var bell = func() (table [9]float32) {
 	for i := range table {
 		table[i] = float32(math.Exp(-float64(i) / 1.6))
 	}
 	return table
 }()
+
+// nearness is how much a block counts for the block's place that starts at a cell.
+func (b *block) nearness(x, y int) float32 {
+	dx, dy := (b.x-x)/blockSide, (b.y-y)/blockSide
+	if d := dx*dx + dy*dy; d < len(bell) {
+		return bell[d]
+	}
+	return 0
+}
 
 // stiffness is the weight of staying in place, against a clear block's 1.
 const stiffness = 0.5
@@ -114,10 +123,8 @@ func (l *Layout) stretchAt(m move, x, y int) complex64 {
 	var sum complex64
 	total := float32(stiffness)
 	for n := range l.blocks {
-		dx, dy := (l.blocks[n].x-x)/blockSide, (l.blocks[n].y-y)/blockSide
-		if d := dx*dx + dy*dy; d < len(nearness) {
-			sum, total = sum+ridge.Scale(m.pulls[n], nearness[d]), total+nearness[d]*m.weights[n]
-		}
+		near := l.blocks[n].nearness(x, y)
+		sum, total = sum+ridge.Scale(m.pulls[n], near), total+near*m.weights[n]
 	}
 	return ridge.Scale(sum, 1/total)
 }
