@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -33,7 +34,7 @@ func (a *app) enroll() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(enrolment{e, e.FAR()}, func() { say("Enrolled %s on %s. It is %s.", e.ID, e.Sensor, e.Kind) })
+			return a.report(enrolment{e, e.FAR()}, func() { say("%s", enrolled(e)) })
 		}),
 	}
 	cmd.Flags().StringVar(&req.Name, "name", "", "call it this, such as left; an enrolment of that `name` is replaced")
@@ -75,4 +76,8 @@ func (a *app) enrolGuided(ctx context.Context, c *dbus.Client, req api.EnrolRequ
 		}
 	}
 	return e, err
+}
+
+func enrolled(e api.Enrolment) string {
+	return fmt.Sprintf("Enrolled %s on %s. It is %s.", e.ID, e.Sensor, e.Kind)
 }

@@ -173,7 +173,7 @@ func (s *setup) enrolOnce(ctx context.Context, c *dbus.Client, trait string) (id
 	s.tell("Enrolling your %s.", trait)
 	e, err := s.enrolGuided(ctx, c, api.EnrolRequest{User: s.subject(), Trait: trait, Preview: true})
 	if err == nil {
-		s.tell("Enrolled %s on %s.", e.ID, e.Sensor)
+		s.tell("%s", enrolled(e))
 	}
 	return e.ID, err
 }
