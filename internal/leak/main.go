@@ -65,6 +65,9 @@ func measure(library *pipeline.Library, set set, data string, records, bits int)
 // cheap is a tenth of 1/FAR.
 const cheap = 10_000
 
+// codewordsPerDecoding is 26 ms for a sample, over 20 ns for a codeword.
+const codewordsPerDecoding = 1.3e6
+
 // A table holds a value of each measure for each record.
 type table map[string][]float64
 

@@ -117,7 +117,9 @@ func (s *study) alone(rec *record.Open, h *held, owner int) error {
 	s.timed("confirming a message", func() { key := rec.Key(h.message); key.Public(); key.Wipe() })
 	s.timed("1 rebuilding", func() { s.tried("1 rebuilt", h, rebuild(h, b, s.rng)) })
 	s.timed("2 probing", func() { s.tried("2 probes", h, b.probes) })
-	s.cost("2 information sets: codewords", informationSets(mistakes(h, b), h.code.K()))
+	codewords := informationSets(mistakes(h, b), h.code.K())
+	s.note("2 information sets: codewords", codewords)
+	s.count("2 information sets: quicker than 10000 decodings", codewords < cheap*codewordsPerDecoding)
 	s.timed("3 ranking", func() { s.cost("3 the message's rank", rank(h, b, s.rng)) })
 
 	opened, nearest, reach := tryStrangers(h, strangers)
