@@ -10,7 +10,7 @@ PACKAGES="systemd systemd-sysv systemd-boot udev kmod dbus dbus-user-session lib
 	sudo login passwd openssh-server openssh-client polkitd pkexec
 	gnome-keyring libpam-gnome-keyring libsecret-tools
 	cryptsetup cryptsetup-initramfs initramfs-tools dracut-core zstd e2fsprogs fdisk
-	libturbojpeg0 libstdc++6 qemu-guest-agent linux-image-amd64"
+	fprintd libturbojpeg0 libstdc++6 qemu-guest-agent linux-image-amd64"
 # Sizes in MiB. The ESP has room for several initramfs images.
 ESP_SIZE=512
 ROOT_SIZE=3072

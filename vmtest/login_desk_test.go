@@ -192,3 +192,8 @@ func (d desk) faceWorks() {
 	d.start("sudo id")
 	d.ends("0", "uid=0(root)")
 }
+
+// withAgent returns a command for which polkit can ask on the terminal.
+func withAgent(command string) string {
+	return `sh -c 'agent=$(pkttyagent --process $$ --notify-fd 3 3>&1 >/dev/tty & echo $!); ` + command + `; s=$?; kill $agent; exit $s'`
+}

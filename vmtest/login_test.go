@@ -31,8 +31,7 @@ func (d desk) pkexec() {
 	d.show(sceneRaised)
 	d.greet()
 	d.arrived()
-	// The agent inside pkexec 122 fails even a right password, so this uses polkit's other one.
-	d.start(`sh -c 'agent=$(pkttyagent --process $$ --notify-fd 3 3>&1 >/dev/tty & echo $!); pkexec id; s=$?; kill $agent; exit $s'`)
+	d.start(withAgent("pkexec id")) // the agent inside pkexec 122 fails even a right password
 	d.ends("0", "uid=0(root)")
 }
 
