@@ -25,7 +25,7 @@ var errDisplaced = api.Busy.Errorf("another request wants the reader")
 // From then on it lets go of the reader for any newer request, or while its
 // caller may not use it, and takes it up again afterwards.
 func (d *Daemon) VerifyFinger(ctx context.Context, c Caller, req FingerRequest, begun func()) (matched bool, err error) {
-	// The wait may last for hours and needs no network, so it must not put off the trimming after other requests.
+	// The wait may last for hours, so it must not put off the trimming after other requests.
 	defer d.Tidy()
 	r, err := d.beginFor(c, req.User)
 	if err != nil {

@@ -33,6 +33,8 @@ func (j *judge) prepare(records []*record.Open) error {
 	if j.matchers != nil {
 		return nil
 	}
+	j.library.lent.RLock()
+	defer j.library.lent.RUnlock()
 	info := j.plan.Sensor.Info()
 	pinned := slices.DeleteFunc(slices.Clone(records), func(rec *record.Open) bool { return !j.plan.Tries(rec.Meta) })
 	problem := errNoneOpens(info)

@@ -15,6 +15,8 @@ type Library struct {
 	Source onnx.Source
 
 	shelves sync.Map // a name to its *shelf
+	// lent is read-locked while an attempt uses what it has just taken from them.
+	lent sync.RWMutex
 }
 
 type shelf struct {
@@ -40,8 +42,11 @@ func load[T any](l *Library, name string, open func(onnx.Source) (T, error)) (T,
 
 func (l *Library) hands() (*hand.Finder, error) { return load(l, RaisedHand, hand.Open) }
 
-// Unload frees the networks, whitenings and working memory. Nothing that the library gave out may be used afterwards.
+// Unload frees the networks, whitenings and working memory. An Attempt may be
+// running, but nothing else that the library gave out may be used afterwards.
 func (l *Library) Unload() {
+	l.lent.Lock()
+	defer l.lent.Unlock()
 	models.Shrink()
 	finger.Shrink()
 	l.shelves.Range(func(name, entry any) bool {

@@ -42,6 +42,8 @@ func (p Plan) needs(enrolled []record.Meta) (all []need) {
 
 // each runs f for every need at once, since each keeps a core busy.
 func (j *judge) each(f func(i int, n need)) {
+	j.library.lent.RLock()
+	defer j.library.lent.RUnlock()
 	var wg sync.WaitGroup
 	for i, n := range j.needs[1:] {
 		wg.Go(func() { f(i+1, n) })
