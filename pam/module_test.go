@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	godbus "github.com/godbus/dbus/v5"
 	"github.com/msteinert/pam/v2"
@@ -187,7 +188,11 @@ func TestThePasswordAlwaysWorks(t *testing.T) {
 		"helper is not answering": helper("exec sleep 600"),
 		"Password:":               func(machine) string { return "mode=nonsense" },
 		"daemon is not answering": func(m machine) string {
-			impersonate(m).Eavesdrop(make(chan *godbus.Message, 100)) // from now on it handles nothing
+			conn := impersonate(m)
+			conn.Eavesdrop(make(chan *godbus.Message, 100)) // from now on it handles nothing
+			// A helper that waited for the attempt's own timeout would see it leave instead.
+			leave := time.AfterFunc(30*time.Second, func() { conn.Close() })
+			m.t.Cleanup(func() { leave.Stop() })
 			return "timeout=60"
 		},
 		"call to the keyprint daemon failed": func(m machine) string {
