@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"keyprint/internal/layout"
 	"keyprint/internal/synth/dataset"
@@ -76,18 +76,19 @@ func traitSections(scratch string) (all []section, err error) {
 func commandSection(w workload) section {
 	return section{"other commands, with a " + w.title, w.on(0, func(m *machine) (err error) {
 		for _, c := range []struct {
-			args    []string
-			prepare func(int) error
+			line, remark string
+			prepare      func(int) error
 		}{
-			{[]string{"--help"}, nothing},
-			{[]string{"list"}, nothing},
-			{[]string{"reset"}, nothing},
-			{[]string{"models", "list"}, nothing},
-			{[]string{"key", "bench"}, m.feeding(w.genuine)},
-			{[]string{"remove", "all"}, func(int) error { return m.enrol(w.trait, w.scheme, w.enrol) }},
-			{[]string{"doctor"}, nothing},
+			{"--help", "", nothing},
+			{"list", "", nothing},
+			{"reset", "", nothing},
+			{"models list", "", nothing},
+			{"key bench", "", m.feeding(w.genuine)},
+			{"remove all", "", func(int) error { return m.enrol(w.trait, w.scheme, w.enrol) }},
+			{"doctor", ", daemon not yet started", m.cold(func(int) error { return m.resetFailures() })},
+			{"doctor", "", nothing},
 		} {
-			err = errors.Join(err, row(fmt.Sprint("keyprint ", c.args[0]), few(), true, c.prepare, func() (bool, error) { return true, m.keyprint(c.args...) }))
+			err = errors.Join(err, row("keyprint "+c.line+c.remark, few(), true, c.prepare, func() (bool, error) { return true, m.keyprint(strings.Fields(c.line)...) }))
 		}
 		return errors.Join(err, m.footprint())
 	})}
