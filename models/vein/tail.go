@@ -5,4 +5,4 @@ package vein
 import "keyprint/models"
 
 // tail was fitted on the first half of the PolyU palms, and then moved out by a factor of 30.
-var tail = models.Tail{Score: 0.314, Scale: 0.0143}
+var tail = models.Tail{Score: 0.251, Scale: 0.0108}

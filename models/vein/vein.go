@@ -30,7 +30,7 @@ type Model struct{}
 
 // Card implements models.Model.
 func (Model) Card() models.Card {
-	return models.Card{Version: "vein-1", MessageBits: 50, MinSamples: 3, Samples: 5, Tail: tail}
+	return models.Card{Version: "vein-1", MessageBits: 56, MinSamples: 3, Samples: 5, Tail: tail}
 }
 
 // Extract implements models.Model.

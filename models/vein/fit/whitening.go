@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	dimensions = 640
+	dimensions = 1024
 	// The hands are far from the identities that tests and the demo use.
 	firstHand, hands  = 1_000_000, 1800
 	symmetries, draws = 8, 5
@@ -23,8 +23,6 @@ const (
 	// cosines across the grid, up to this order, are drowned in noise and passed over.
 	orders  = 6
 	drowned = orders * (orders + 1) / 2 * crease.Channels
-	// The next components are still broad, and real hands vary more in them than synthetic ones.
-	broadest = 128
 )
 
 func fitWhitening(path string) error {
@@ -49,7 +47,7 @@ func fitWhitening(path string) error {
 			}
 		}
 	}
-	whitening, err := fit.Whiten(population, drowned+broadest, dimensions)
+	whitening, err := fit.Whiten(population, drowned, dimensions)
 	if err != nil {
 		return err
 	}
