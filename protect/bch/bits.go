@@ -35,6 +35,13 @@ func xorIf(dst, src []uint64, b uint64) {
 	}
 }
 
+func xor4(dst, a, b, c, d []uint64) {
+	a, b, c, d = a[:len(dst)], b[:len(dst)], c[:len(dst)], d[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] ^ b[i] ^ c[i] ^ d[i]
+	}
+}
+
 // multiply sets the binary polynomial p to p·factor, which must fit.
 func multiply(p []uint64, factor uint32) {
 	for i := len(p) - 1; i >= 0; i-- {

@@ -1,6 +1,9 @@
 package bch
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 const (
 	// flipCost is the cost of flipping a pivot of mean reliability. Costs are
@@ -149,9 +152,17 @@ func (p *patterns) build(b *basis, d, from, to int) {
 // d-1 that holds the others.
 func (p *patterns) top(d, i int) (pivot, rest int) {
 	choose := p.choose[d]
-	for n := len(choose); n > 1; n -= n / 2 {
-		// The mask stands for a branch that could not be predicted.
-		pivot += n / 2 & ((choose[pivot+n/2] - i - 1) >> (bits.UintSize - 1))
+	switch d {
+	case 1:
+		pivot = i
+	case 2: // the root of pivot·(pivot-1)/2 = i
+		pivot = (1 + int(math.Sqrt(float64(8*i+1)))) / 2
+	default:
+		for n := uint(len(choose)); n > 1; n -= n / 2 {
+			// The mask stands for a branch that could not be predicted.
+			half := int(n / 2)
+			pivot += half & ((choose[pivot+half] - i - 1) >> (bits.UintSize - 1))
+		}
 	}
 	return pivot, i - choose[pivot]
 }

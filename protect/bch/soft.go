@@ -23,11 +23,13 @@ type SoftDecoder struct {
 	sieve    sieve
 
 	list      *Shortlist
-	low, high int     // the search covers the costs in (low, high]
-	agreement float32 // the pivots' score with none flipped
-	survivors int     // how many more patterns may be examined
-	outer     []int   // the outer part of the current pattern
+	low, high int      // the search covers the costs in (low, high]
+	agreement float32  // the pivots' score with none flipped
+	survivors int      // how many more patterns may be examined
+	outer     []int    // the outer part of the current pattern
+	base      []uint64 // the errors that it leaves alone
 	errors    []uint64
+	none      []uint64 // a row of zeros
 	message   []byte
 }
 
@@ -36,7 +38,8 @@ func (c *Code) NewSoftDecoder() *SoftDecoder {
 	b := newBasis(c)
 	return &SoftDecoder{
 		basis: b, patterns: newPatterns(c.k), sieve: sieve{mean: make([]float32, b.restWords)},
-		outer: make([]int, 0, c.k), errors: make([]uint64, b.width), message: make([]byte, (c.k+7)/8),
+		base: make([]uint64, b.width), errors: make([]uint64, b.width), none: make([]uint64, b.width),
+		outer: make([]int, 0, c.k), message: make([]byte, (c.k+7)/8),
 	}
 }
 
@@ -101,11 +104,21 @@ func (d *SoftDecoder) try(order, from, to int, x, y uint64, weight float32) {
 	}
 	pivotScore := d.agreement - 2*(weight+float32(order)*p.meanBelow[to])
 	q := query{x: x, y: y, scaleX: d.sieve.scale[0], scaleY: d.sieve.scale[1]}
-	for ; i < end && d.survivors > 0; i++ {
+	for first := true; i < end && d.survivors > 0; i, first = i+1, false {
 		q.limit = d.sieve.headLimit(d.list.bar()-pivotScore, len(d.outer) > 0)
 		if i += scan(p.heads[order][0][i:end], p.heads[order][1][i:end], &q); i < end {
+			if first {
+				d.sumOuter()
+			}
 			d.examine(order, i, weight)
 		}
+	}
+}
+
+func (d *SoftDecoder) sumOuter() {
+	copy(d.base, d.basis.start)
+	for _, j := range d.outer {
+		xorIf(d.base, d.basis.row(j), 1)
 	}
 }
 
@@ -113,16 +126,14 @@ func (d *SoftDecoder) try(order, from, to int, x, y uint64, weight float32) {
 func (d *SoftDecoder) examine(order, i int, weight float32) {
 	b := &d.basis
 	d.survivors--
-	copy(d.errors, b.start)
-	for _, j := range d.outer {
-		xorIf(d.errors, b.row(j), 1)
-	}
+	inner := [maxDepth][]uint64{d.none, d.none, d.none}
 	for ; order > 0; order-- {
 		var j int
 		j, i = d.patterns.top(order, i)
-		xorIf(d.errors, b.row(j), 1)
+		inner[order-1] = b.row(j)
 		weight += b.pivotWeights()[j]
 	}
+	xor4(d.errors, d.base, inner[0], inner[1], inner[2])
 	if !d.sieve.passes(d.errors, d.list.bar()-(d.agreement-2*weight)) {
 		return
 	}
@@ -146,6 +157,7 @@ func (d *SoftDecoder) Wipe() {
 	clear(d.sieve.mean)
 	d.sieve, d.agreement = sieve{mean: d.sieve.mean}, 0
 	clear(d.outer[:cap(d.outer)])
+	clear(d.base)
 	clear(d.errors)
 	clear(d.message)
 }

@@ -149,7 +149,7 @@ func TestWipeLeavesNothing(t *testing.T) {
 	d := c.NewSoftDecoder()
 	d.Search(transmit(rng, c, randomBits(rng, c.K()), 1), 0, 50_000, c.NewShortlist(2, 0))
 	d.Wipe()
-	left := slices.Concat(d.basis.rows, d.basis.start, d.basis.block[:], d.errors, d.patterns.heads[maxDepth][0])
+	left := slices.Concat(d.basis.rows, d.basis.start, d.basis.block[:], d.base, d.errors, d.patterns.heads[maxDepth][0])
 	if slices.Max(left) != 0 || slices.Max(d.basis.weights) != 0 || slices.Max(d.message) != 0 || slices.Max(d.basis.order) != 0 {
 		t.Fatal("the decoder still holds part of the word")
 	}
@@ -172,5 +172,20 @@ func BenchmarkSearch(b *testing.B) {
 				d.Search(soft, 0, size.patterns, list)
 			}
 		})
+	}
+}
+
+func TestEveryTableEntryNamesItsTopPivot(t *testing.T) {
+	for _, k := range []int{3, 22, 56, 64, 199, 1000} {
+		p := newPatterns(k)
+		for d := 1; d <= p.depth; d++ {
+			for j := range k {
+				for i := p.choose[d][j]; i < p.choose[d][j+1]; i++ {
+					if pivot, rest := p.top(d, i); pivot != j || rest != i-p.choose[d][j] {
+						t.Fatalf("k %d, table %d, entry %d: pivot %d and entry %d, want pivot %d", k, d, i, pivot, rest, j)
+					}
+				}
+			}
+		}
 	}
 }

@@ -94,6 +94,7 @@ var shapes = []struct {
 	{"palm", 512, 40, 200, 0.25, 0.6, []float64{0.28, 0.30, 0.32, 0.34, 0.36, 0.38, 0.40, 0.45}},
 	{"aligned", 512, 40, 1, 0.25, 0.6, []float64{0.26, 0.28, 0.30, 0.32, 0.34, 0.36, 0.38, 0.40}},
 	{"face", 128, 22, 2, 0.38, 0.65, []float64{0.381, 0.40, 0.42, 0.45, 0.50}},
+	{"vein", 1024, 56, 273, 0.251, 0.6, []float64{0.28, 0.30, 0.32, 0.34, 0.36}},
 }
 
 // BenchmarkSuccess measures the table in docs/scheme.md. Each iteration is a new enrolment.
