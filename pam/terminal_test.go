@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -75,7 +76,9 @@ func (s *screen) press(keys string) {
 // end expects that exit status, a restored terminal and a stopped sensor.
 func (s *screen) end(want int) string {
 	s.t.Helper()
+	stuck := time.AfterFunc(time.Minute, func() { _ = s.cmd.Process.Kill() })
 	_ = s.cmd.Wait()
+	testenv.Equal(s.t, "the host ended by itself", stuck.Stop(), true)
 	testenv.Equal(s.t, "the terminal's settings", s.settings(), s.before)
 	s.tty.Close()
 	<-s.readingDone

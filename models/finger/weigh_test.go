@@ -22,7 +22,7 @@ func TestWeighingHelpsTheDecoderAndNotTheScore(t *testing.T) {
 	testenv.Must(t, err)
 	slipped := touches(t, func(img *image.Gray) sensors.Frame {
 		lower := image.Rect(0, 260, img.Rect.Dx(), img.Rect.Dy())
-		draw.Draw(img.SubImage(lower).(*image.Gray), lower, img, lower.Min.Add(image.Pt(0, -30)), draw.Src)
+		draw.Draw(img, lower, img, lower.Min.Add(image.Pt(0, -30)), draw.Src) //nolint:gocritic // the print slips over itself
 		return whole(img)
 	}, 3, 6)
 	m, err := fingers.Matcher(rec, 1)

@@ -114,6 +114,9 @@ int main(int argc, char **argv)
 		habit = argv[4];
 	if (has("setuid") && (getuid() == geteuid() || !getauxval(AT_SECURE)))
 		return NOT_SETUID;
+	/* Tests run under nohup, or in the background, would pass these on as ignored. */
+	signal(SIGHUP, SIG_DFL);
+	signal(SIGINT, SIG_DFL);
 	if (has("ignores-sigchld"))
 		signal(SIGCHLD, SIG_IGN);
 	if (has("reaps"))
