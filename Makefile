@@ -4,7 +4,7 @@
 GO ?= go
 CFLAGS ?= -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LIBEXEC := /usr/libexec/keyprint
-C_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror
+C_FLAGS := -std=c23 -D_GNU_SOURCE -Wall -Wextra -Werror
 MODULE_FLAGS := $(C_FLAGS) -fPIC -fvisibility=hidden \
 	-DHELPER_PATH='"$(LIBEXEC)/keyprint-pam"'
 
@@ -31,7 +31,7 @@ bin/pam.d/other: packaging/pam/verify
 	install -Dm644 $< $@
 
 # Cropped palms, and so the demo, work without it.
-bin/libonnxruntime.so: | deps
+bin/libonnxruntime.so: scripts/onnxruntime.sh | deps
 	scripts/onnxruntime.sh bin || echo "WARNING: without ONNX Runtime, faces and whole hands will not work." >&2
 
 # Everything in packaging/files.

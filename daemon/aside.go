@@ -43,7 +43,7 @@ func (d *Daemon) putAside(ctx context.Context, owner store.Owner, kind, name str
 		return err
 	}
 	rec := &record.Open{
-		Meta:   record.Meta{User: owner.Name, UID: owner.UID, Trait: kind, Name: name},
+		User: owner.Name, UID: owner.UID, Trait: kind, Name: name,
 		Secret: secret.New(record.KeySize), Helper: secret.Take(plain),
 	}
 	defer rec.Wipe()

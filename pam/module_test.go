@@ -38,7 +38,7 @@ type machine struct {
 // compile builds C as strictly as the Makefile does, and returns out.
 func compile(tb testing.TB, out string, args ...string) string {
 	tb.Helper()
-	if said, err := exec.Command("cc", append([]string{"-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-g", "-o", out}, args...)...).CombinedOutput(); err != nil {
+	if said, err := exec.Command("cc", append([]string{"-std=c23", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-g", "-o", out}, args...)...).CombinedOutput(); err != nil {
 		tb.Fatalf("%v: %s", err, said)
 	}
 	return out

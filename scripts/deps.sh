@@ -14,7 +14,11 @@ run)
 		echo "Building keyprint needs Go $(sed -n 's/^go //p' "$(dirname "$0")/../go.mod") on the PATH: get it from https://go.dev/dl." >&2
 		exit 1
 	fi
-	program cc gcc
+	program "${CC:-cc}" gcc
+	if [ -z "$missing" ] && ! echo 'constexpr int c23 = 1;' | "${CC:-cc}" -std=c23 -fsyntax-only -x c - 2>/dev/null; then
+		echo "Building keyprint needs a C23 compiler, such as GCC 16, as cc on the PATH or in CC." >&2
+		exit 1
+	fi
 	file /usr/include/stdio.h libc6-dev
 	file /usr/include/security/pam_modules.h libpam0g-dev
 	file /usr/include/turbojpeg.h libturbojpeg0-dev

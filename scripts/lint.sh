@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-GOLANGCI_VERSION=2.12.2
+GOLANGCI_VERSION=2.16.0
 
 scripts/deps.sh lint
 golangci=$(command -v golangci-lint || echo build/tools/golangci-lint)

@@ -4,11 +4,11 @@
 # Usage: onnxruntime.sh FOLDER
 set -eu
 
-version=1.21.0
+version=1.32.0
 machine=$(uname -m)
 case $machine in
-x86_64) sum=8a5d09815a9e209fa0cb20c2985b34ab4daeba7aea94d0f96b8751eb10403201 ;;
-aarch64) sum=7f9156cf6f8ee133d07a751e6518cf6f84ed37fbf8243156bd4a2c4ee6e073c8 ;;
+x86_64) sum=48b878f9551d465aa79ee94ecaf49a1f6b5d27f2975efa775ded374db14d0af1 ;;
+aarch64) sum=4135431395c1f37de0811f452c20a8b774f51812fda6c49611ed9899bbdbeeb4 ;;
 *) echo "Microsoft does not build ONNX Runtime for $machine." >&2 && exit 1 ;;
 esac
 
@@ -16,7 +16,7 @@ esac
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 python3 -m pip download --quiet --disable-pip-version-check --retries 1 --no-deps --only-binary=:all: \
-	--python-version 3.11 --platform "manylinux_2_28_$machine" --dest "$work" "onnxruntime==$version"
+	--python-version 3.14 --platform "manylinux_2_28_$machine" --dest "$work" "onnxruntime==$version"
 echo "$sum $(echo "$work"/*.whl)" | sha256sum --check --quiet
 python3 -m zipfile --extract "$work"/*.whl "$work"
 mkdir -p "$1"

@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 umask 022
 
-NFPM_VERSION=2.46.3
+NFPM_VERSION=2.49.1
 
 format=$1
 case $format in

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 [ ! -e build/howdy/ready ] || exit 0
 rm -rf build/howdy
 if command -v micromamba >/dev/null 2>&1; then
-	micromamba create -q -y -p "$PWD/build/howdy" -c conda-forge python=3.11 pip 'dlib=*=cpu*' face_recognition_models
+	micromamba create -q -y -p "$PWD/build/howdy" -c conda-forge "python=$(cat .python-version)" pip 'dlib=*=cpu*' face_recognition_models
 	build/howdy/bin/python -m pip install -q opencv-python-headless
 else
 	echo "Compiling dlib, which takes some minutes and needs a C++ compiler and CMake." >&2

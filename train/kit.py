@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 
 ROOT = Path(__file__).resolve().parent.parent
 MAX_BYTES = 5_000_000
-OPSET = 17  # ONNX Runtime 1.21 reads up to 22
+OPSET = 17
 
 
 def start(seed: int) -> None:

@@ -29,7 +29,7 @@ func inherited(t *testing.T) (r *rig.Rig, stored func() int) {
 	defer entries.Wipe()
 	palm := entries[0].Open
 	palm.User = deleted
-	password := &record.Open{Meta: record.Meta{User: deleted, UID: userUID, Trait: "keyring", Name: "on"}, Secret: secret.New(record.KeySize)}
+	password := &record.Open{User: deleted, UID: userUID, Trait: "keyring", Name: "on", Secret: secret.New(record.KeySize)}
 	defer password.Wipe()
 	testenv.Must(t, s.Put(t.Context(), palm))
 	testenv.Must(t, s.Aside().Put(t.Context(), password))

@@ -123,7 +123,7 @@ func (m *machine) crowd(n int) (owners []store.Owner) {
 	s := store.New(m.In("state", "tpm", "records"), m.vault())
 	for i := range n {
 		owner := store.Owner{Name: fmt.Sprint("user", i), UID: uint32(5000 + i)}
-		rec := &record.Open{Meta: record.Meta{User: owner.Name, UID: owner.UID, Trait: "palm", Name: "1"}, Secret: secret.Random(record.KeySize), Helper: secret.Random(200)}
+		rec := &record.Open{User: owner.Name, UID: owner.UID, Trait: "palm", Name: "1", Secret: secret.Random(record.KeySize), Helper: secret.Random(200)}
 		testenv.Must(m.t, s.Put(m.t.Context(), rec))
 		rec.Wipe()
 		owners = append(owners, owner)

@@ -29,9 +29,8 @@ func TestARestoredRecordOfTwoTraitsDoesNotKeepTheirSensors(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.EnrolPalm(user, 1)
-	both := &record.Open{Secret: secret.Random(record.KeySize), Meta: record.Meta{
-		User: user, UID: userUID, Trait: "palm+finger", Name: "1", Scheme: "soft-bch", SensorKind: "palm+finger", SensorID: "test:palm+test:finger",
-	}}
+	both := &record.Open{Secret: secret.Random(record.KeySize),
+		User: user, UID: userUID, Trait: "palm+finger", Name: "1", Scheme: "soft-bch", SensorKind: "palm+finger", SensorID: "test:palm+test:finger"}
 	defer both.Wipe()
 	testenv.Must(t, storeOf(r).Put(t.Context(), both))
 	path := recordPath(r.Dir, userUID, both.ID())

@@ -31,7 +31,7 @@ func FuzzToken(f *testing.F) {
 	}}}
 	var matches pipeline.Matches
 	for _, trait := range []string{"palm", "face", "iris"} {
-		rec := &record.Open{Meta: record.Meta{Trait: trait, SensorID: "a"}, Secret: secret.New(record.KeySize), Helper: secret.New(8)}
+		rec := &record.Open{Trait: trait, SensorID: "a", Secret: secret.New(record.KeySize), Helper: secret.New(8)}
 		own := rec.Key([]byte(trait))
 		rec.PublicKey = own.Public()
 		sealing.Records, matches = append(sealing.Records, rec), append(matches, pipeline.Match{Meta: rec.Meta, Key: own})

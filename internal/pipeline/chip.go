@@ -70,7 +70,7 @@ func EnrolOnChip(ctx context.Context, sensor sensors.Sensor, progress func(api.P
 		return nil, errors.Join(err, stream.Close())
 	}
 	rec := &record.Open{
-		Meta:   record.Meta{Trait: Finger, Model: chipModel, Scheme: api.OnChip, Samples: sensor.Info().Stages, Gated: true},
+		Trait: Finger, Model: chipModel, Scheme: api.OnChip, Samples: sensor.Info().Stages, Gated: true,
 		Secret: secret.Random(record.KeySize),
 		Helper: stored,
 	}

@@ -39,7 +39,7 @@ type Enrolment struct {
 // Collect returns samples whose record has passed a test match: on further
 // frames, or on a sample left out if there are none. The caller wipes them.
 func (e *Enrolment) Collect(ctx context.Context) (Samples, error) {
-	c := &collection{Enrolment: e, card: e.Model.Card(), watcher: watcher{progress: e.Progress}}
+	c := &collection{Enrolment: e, card: e.Model.Card(), progress: e.Progress}
 	c.wanted = c.card.Samples
 	stream, err := c.open(ctx, e.Sensor, c.request)
 	if err != nil {

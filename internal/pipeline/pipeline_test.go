@@ -137,7 +137,7 @@ func TestExtendingMovesTheTemplateTowardsTheNewSamples(t *testing.T) {
 
 func TestAHandMustBeAboutAsNearAsTheFace(t *testing.T) {
 	square := func(name string, side int) sighting {
-		return sighting{need: need{name: name}, sample: &models.Sample{Box: image.Rect(0, 0, side, side)}}
+		return sighting{name: name, sample: &models.Sample{Box: image.Rect(0, 0, side, side)}}
 	}
 	for hand, want := range map[int]error{99: errDistantHand, 100: nil, 400: nil} {
 		seen := observation{square(Face, 200), square(RaisedHand, hand)}

@@ -128,7 +128,7 @@ func (t *Trait) bind(template []float32, aid []byte, samples int, random io.Read
 // record takes over the helper data.
 func (t *Trait) record(helper, message []byte, samples int) *record.Open {
 	rec := &record.Open{
-		Meta:   record.Meta{Trait: t.Name, Model: t.Model.Card().Version, Scheme: t.SchemeName, Samples: samples, Gated: t.Scheme != nil && t.Scheme.Gated()},
+		Trait: t.Name, Model: t.Model.Card().Version, Scheme: t.SchemeName, Samples: samples, Gated: t.Scheme != nil && t.Scheme.Gated(),
 		Secret: secret.Random(record.KeySize),
 		Helper: secret.Take(helper),
 	}

@@ -26,7 +26,7 @@ func TestLiveSensorsWaitAWhileForEveryTrait(t *testing.T) {
 func TestAFaceLingersBesideOtherTraitsToo(t *testing.T) {
 	there := false
 	door := doorway{report: func(still bool) { there = still }}
-	seen := observation{{need: need{name: "face+iris"}, sample: &models.Sample{}}}
+	seen := observation{{name: "face+iris", sample: &models.Sample{}}}
 	door.screen(sensors.Frame{}, seen)
 	testenv.Is(t, seen[0].err, errLingering)
 	testenv.Equal(t, "reported", there, true)

@@ -91,7 +91,7 @@ func TestSealRewrapUnseal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		helper := rapid.SliceOfN(rapid.Byte(), 16, 3000).Draw(t, "helper")
 		first, second := MasterKey(key.Draw(t, "master")), MasterKey(secret.Random(KeySize).Expose())
-		o := &Open{Meta: Meta{User: rapid.StringN(0, 32, 64).Draw(t, "user")}, Secret: secret.Random(KeySize), Helper: secret.Take(bytes.Clone(helper))}
+		o := &Open{User: rapid.StringN(0, 32, 64).Draw(t, "user"), Secret: secret.Random(KeySize), Helper: secret.Take(bytes.Clone(helper))}
 		defer o.Wipe()
 		sealed, err := o.Seal(first)
 		if err != nil || sealed.Rewrap(first, second) != nil {

@@ -24,7 +24,7 @@ var (
 
 func put(s *store.Store, owner store.Owner, name, helper string) error {
 	rec := &record.Open{
-		Meta:   record.Meta{User: owner.Name, UID: owner.UID, Trait: "palm", Name: name},
+		User: owner.Name, UID: owner.UID, Trait: "palm", Name: name,
 		Secret: secret.Random(record.KeySize), Helper: secret.Take([]byte(helper)),
 	}
 	defer rec.Wipe()

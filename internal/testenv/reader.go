@@ -37,7 +37,7 @@ func ReaderProgram(tb testing.TB) string {
 // NewReader returns a reader that nobody touches yet.
 func NewReader(tb testing.TB, driver virtual.Driver) *Reader {
 	tb.Helper()
-	r := &Reader{Reader: virtual.Reader{Driver: driver, Socket: filepath.Join(Dir(tb), "reader")}, tb: tb}
+	r := &Reader{Driver: driver, Socket: filepath.Join(Dir(tb), "reader"), tb: tb}
 	r.Host = fprint.New(ReaderProgram(tb), r.Env()...)
 	tb.Cleanup(func() {
 		r.Host.Stop()

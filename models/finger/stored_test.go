@@ -30,7 +30,7 @@ func TestReleasedEnrolmentsOpen(t *testing.T) {
 	testenv.Must(t, err)
 	for _, s := range stored {
 		rec := &record.Open{
-			Meta:   record.Meta{Model: "finger-1", Scheme: s.Scheme, PublicKey: s.PublicKey},
+			Model: "finger-1", Scheme: s.Scheme, PublicKey: s.PublicKey,
 			Helper: secret.Take(s.Helper), Secret: secret.Take(s.Secret),
 		}
 		m, err := trait(t, pipeline.DefaultScheme).Matcher(rec, 1)

@@ -109,7 +109,7 @@ func TestAReleasedEnrolmentOpens(t *testing.T) {
 	var stored struct{ Helper, Secret, PublicKey []byte }
 	testenv.Must(t, json.Unmarshal(testenv.Read(t, "testdata/iris-1.json"), &stored))
 	rec := &record.Open{
-		Meta:   record.Meta{Model: "iris-1", Scheme: pipeline.DefaultScheme, PublicKey: stored.PublicKey},
+		Model: "iris-1", Scheme: pipeline.DefaultScheme, PublicKey: stored.PublicKey,
 		Helper: secret.Take(stored.Helper), Secret: secret.Take(stored.Secret),
 	}
 	m, err := trait(t).Matcher(rec, 1)

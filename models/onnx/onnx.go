@@ -5,6 +5,7 @@ package onnx
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -31,8 +32,9 @@ func (s Source) start() error {
 	if ort.IsInitialized() {
 		return nil
 	}
-	var err error
-	if s.Runtime == "" {
+	// Microsoft's build reports its use over HTTPS. The API's own switch comes too late for the first event.
+	err := os.Setenv("ORT_DISABLE_TELEMETRY", "1")
+	if err == nil && s.Runtime == "" {
 		s.Runtime, err = layout.Part(runtimeName)
 	}
 	if err == nil {

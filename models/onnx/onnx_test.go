@@ -1,8 +1,11 @@
 package onnx_test
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -74,4 +77,19 @@ func TestAWrongShapeIsAnError(t *testing.T) {
 		}
 	}
 	testenv.Must(t, (*onnx.Net)(nil).Close())
+}
+
+// With its telemetry on, the runtime stores a device identifier and its queue of events in the user's cache.
+func TestTheRuntimeReportsToNobody(t *testing.T) {
+	source := testenv.Models(t)
+	home := t.TempDir()
+	// A new process, since the runtime starts once, and keeps quiet by itself where it sees a CI server's variables.
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestRunKeepsOutputsInOrderAndApart$", "-test.v")
+	cmd.Env = []string{"HOME=" + home, "XDG_CACHE_HOME=" + home, "ORT_DISABLE_TELEMETRY=0", "KEYPRINT_SHARED=" + testenv.Shared(t)}
+	out, err := cmd.CombinedOutput()
+	testenv.Must(t, err)
+	testenv.Equal(t, "it ran "+source.Runtime, strings.Contains(string(out), "--- PASS"), true)
+	left, err := filepath.Glob(filepath.Join(home, "*"))
+	testenv.Must(t, err)
+	testenv.Equal(t, "what it stored", strings.Join(left, " "), "")
 }

@@ -138,8 +138,8 @@ func holdsNumbers(v reflect.Value) bool {
 	case reflect.Float32, reflect.Float64:
 		return v.Float() != 0
 	case reflect.Struct:
-		for i := range v.NumField() {
-			if holdsNumbers(v.Field(i)) {
+		for _, field := range v.Fields() {
+			if holdsNumbers(field) {
 				return true
 			}
 		}

@@ -19,7 +19,7 @@ func TestReleasedEnrolmentOpens(t *testing.T) {
 	frame, err := imagefile.Read("testdata/synthetic.jpg")
 	testenv.Must(t, err)
 	matcher, err := trait(t).Matcher(&record.Open{
-		Meta:   record.Meta{Model: "vein-1", Scheme: pipeline.DefaultScheme, PublicKey: stored.PublicKey},
+		Model: "vein-1", Scheme: pipeline.DefaultScheme, PublicKey: stored.PublicKey,
 		Helper: secret.Take(stored.Helper), Secret: secret.Take(stored.Secret),
 	}, 1)
 	testenv.Must(t, err)

@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 /* The helper's end of the socket. Standard output may be the host's protocol. */
-#define HELPER_FD 3
+constexpr int HELPER_FD = 3;
 
-int64_t now_ms(void)
+int64_t now_ms()
 {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
@@ -29,7 +29,7 @@ static bool spawn(pid_t *pid, const char *const argv[], int fd)
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attr;
 	sigset_t none, all;
-	char *const no_environment[] = {NULL};
+	char *const no_environment[] = {nullptr};
 
 	if (posix_spawn_file_actions_init(&files) != 0)
 		return false;
@@ -121,8 +121,8 @@ void helper_stop(struct helper *h)
 	if (h->fd < 0)
 		return;
 	/* If the host has reaped it, the pid may be someone else's by now. */
-	if (waitpid(h->pid, NULL, WNOHANG) == 0 && kill(h->pid, SIGKILL) == 0) {
-		while (waitpid(h->pid, NULL, 0) < 0 && errno == EINTR)
+	if (waitpid(h->pid, nullptr, WNOHANG) == 0 && kill(h->pid, SIGKILL) == 0) {
+		while (waitpid(h->pid, nullptr, 0) < 0 && errno == EINTR)
 			;
 	}
 	close(h->fd);

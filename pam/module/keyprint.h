@@ -4,7 +4,6 @@
 #define KEYPRINT_H
 
 #include <security/pam_modules.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -31,7 +30,7 @@ struct helper {
 };
 
 /* Milliseconds on a clock that nobody can set. */
-int64_t now_ms(void);
+int64_t now_ms();
 
 /* Starts argv[0] and gives it that long. If it cannot start, helper_next says so. */
 void helper_start(struct helper *h, const char *const argv[], int limit_ms);
@@ -47,7 +46,7 @@ void helper_stop(struct helper *h);
 int verdict(pam_handle_t *pamh, struct helper *h, const struct message *m);
 
 /* Returns the terminal that the host is reading in the foreground, or -1. */
-int terminal_open(void);
+int terminal_open();
 
 /* Runs the helper until the user types, and closes tty. A typed password becomes PAM_AUTHTOK. */
 int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[], int limit_ms);

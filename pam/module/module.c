@@ -13,13 +13,13 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-#define DEFAULT_SECONDS 5
-#define MAX_SECONDS 60
+constexpr int DEFAULT_SECONDS = 5;
+constexpr int MAX_SECONDS = 60;
 /* The helper gives up on a hung daemon within this much of the timeout. */
-#define GRACE_SECONDS 5
+constexpr int GRACE_SECONDS = 5;
 
 /* KDE takes any result within 50 ms, even success, for a stack that is unavailable. */
-#define KDE_HOLD_MS 60
+constexpr int KDE_HOLD_MS = 60;
 
 /* No argument selects MODE_PASSWD, which is for the password stack. */
 enum mode { MODE_AUTO, MODE_PROMPT, MODE_NOW, MODE_TERMINAL, MODE_RESET, MODE_PASSWD };
@@ -77,20 +77,20 @@ static bool parse(struct options *o, const char *arg)
 
 static const char *item(pam_handle_t *pamh, int type)
 {
-	const void *value = NULL;
-	return pam_get_item(pamh, type, &value) == PAM_SUCCESS && value != NULL ? value : "";
+	const void *value = nullptr;
+	return pam_get_item(pamh, type, &value) == PAM_SUCCESS && value != nullptr ? value : "";
 }
 
 /* Returns whether the user gave an empty reply, which asks for the sensor. The
  * prompt is libpam's own, because sudo and scripts recognise it. */
 static bool wants_sensor(pam_handle_t *pamh)
 {
-	const char *password = NULL;
+	const char *password = nullptr;
 
-	if (pam_get_authtok(pamh, PAM_AUTHTOK, &password, NULL) != PAM_SUCCESS || *password != '\0')
+	if (pam_get_authtok(pamh, PAM_AUTHTOK, &password, nullptr) != PAM_SUCCESS || *password != '\0')
 		return false;
 	/* So that the next module asks again if the sensor fails. */
-	return pam_set_item(pamh, PAM_AUTHTOK, NULL) == PAM_SUCCESS;
+	return pam_set_item(pamh, PAM_AUTHTOK, nullptr) == PAM_SUCCESS;
 }
 
 /* Messages are not errors unless asked for, because GDM counts each error as a failure. */
@@ -102,7 +102,7 @@ static int converse(pam_handle_t *pamh, struct helper *h, bool silent, bool verb
 		helper_next(h, -1, &m);
 		bool error = verbose && m.kind != SAYS_PROGRESS;
 		if (!silent && *m.text)
-			pam_prompt(pamh, error ? PAM_ERROR_MSG : PAM_TEXT_INFO, NULL, "%s", m.text);
+			pam_prompt(pamh, error ? PAM_ERROR_MSG : PAM_TEXT_INFO, nullptr, "%s", m.text);
 	} while (m.kind == SAYS_PROGRESS);
 	return verdict(pamh, h, &m);
 }
@@ -118,7 +118,7 @@ static enum mode usual_mode(const char *service)
 static int run(pam_handle_t *pamh, int flags, int argc, const char **argv, bool changing_password)
 {
 	struct options o = {.helper = HELPER_PATH, .bus = "", .owner = "0"};
-	const char *user = NULL;
+	const char *user = nullptr;
 	struct helper h;
 	char seconds[24];
 
@@ -128,7 +128,7 @@ static int run(pam_handle_t *pamh, int flags, int argc, const char **argv, bool 
 			return PAM_AUTHINFO_UNAVAIL;
 		}
 	}
-	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || user == NULL || *user == '\0')
+	if (pam_get_user(pamh, &user, nullptr) != PAM_SUCCESS || user == nullptr || *user == '\0')
 		return PAM_AUTHINFO_UNAVAIL;
 	if (changing_password)
 		o.mode = MODE_PASSWD;
@@ -155,7 +155,7 @@ static int run(pam_handle_t *pamh, int flags, int argc, const char **argv, bool 
 		"-bus", o.bus,
 		"-owner", o.owner,
 		"-user", user,
-		"-home", account != NULL ? account->pw_dir : "",
+		"-home", account != nullptr ? account->pw_dir : "",
 		o.keyring ? "-keyring=true" : "-keyring=false",
 		"-service", item(pamh, PAM_SERVICE),
 		"-rhost", item(pamh, PAM_RHOST),
@@ -163,7 +163,7 @@ static int run(pam_handle_t *pamh, int flags, int argc, const char **argv, bool 
 		"-timeout", seconds,
 		o.verbose ? "-verbose=true" : "-verbose=false",
 		"-mode", mode_names[o.mode],
-		NULL,
+		nullptr,
 	};
 	if (o.mode == MODE_TERMINAL)
 		return terminal_authenticate(pamh, tty, command, limit_ms);
@@ -196,8 +196,7 @@ EXPORT int pam_sm_chauthtok(pam_handle_t *pamh, int flags, int argc, const char 
 	return PAM_IGNORE;
 }
 
-EXPORT int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
+EXPORT int pam_sm_setcred(pam_handle_t *, int, int, const char **)
 {
-	(void)pamh, (void)flags, (void)argc, (void)argv;
 	return PAM_SUCCESS;
 }

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* As long as sudo waits by default. */
-#define TYPING_LIMIT_MS (5 * 60 * 1000)
+constexpr int TYPING_LIMIT_MS = 5 * 60 * 1000;
 
 #define CLEAR_LINE "\r\033[K"
 
@@ -31,7 +31,7 @@ struct terminal {
 
 enum key { KEY_TYPING, KEY_ENTER, KEY_INTERRUPT, KEY_END };
 
-int terminal_open(void)
+int terminal_open()
 {
 	if (!isatty(STDIN_FILENO))
 		return -1;
@@ -136,7 +136,7 @@ static bool take_over(struct terminal *t)
 
 	sigemptyset(&held);
 	for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+		if (sigaction(endings[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
 			sigaddset(&held, endings[i]);
 	pthread_sigmask(SIG_BLOCK, &held, &t->saved_mask);
 	t->signals = signalfd(-1, &held, SFD_CLOEXEC);
@@ -156,7 +156,7 @@ static void give_back(struct terminal *t)
 	close(t->events);
 	close(t->signals);
 	close(t->fd);
-	pthread_sigmask(SIG_SETMASK, &t->saved_mask, NULL);
+	pthread_sigmask(SIG_SETMASK, &t->saved_mask, nullptr);
 }
 
 int terminal_authenticate(pam_handle_t *pamh, int tty, const char *const argv[], int limit_ms)

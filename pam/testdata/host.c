@@ -7,7 +7,6 @@
 #include <security/pam_appl.h>
 #include <security/pam_misc.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -18,7 +17,7 @@
 enum { NO_START = 100, NO_FORK, NO_THREAD, CHILD_LEFT, STATE_CHANGED, NOT_SETUID };
 
 /* How many threads the habit "crowd" has. */
-#define CROWD 8
+constexpr int CROWD = 8;
 
 struct login {
 	char service[64];
@@ -27,7 +26,7 @@ struct login {
 	int result;
 };
 
-static const struct pam_conv conv = {misc_conv, NULL};
+static const struct pam_conv conv = {misc_conv, nullptr};
 static const char *habit = "";
 
 static bool has(const char *name)
@@ -39,24 +38,24 @@ static void *authenticate(void *arg)
 {
 	struct login *l = arg;
 	l->result = has("passwd") ? pam_chauthtok(l->pamh, 0) : pam_authenticate(l->pamh, 0);
-	return NULL;
+	return nullptr;
 }
 
 static void reap(int signal)
 {
 	int saved = errno;
-	while (signal == SIGCHLD && waitpid(-1, NULL, WNOHANG) > 0)
+	while (signal == SIGCHLD && waitpid(-1, nullptr, WNOHANG) > 0)
 		;
 	errno = saved;
 }
 
 /* What a module must leave as it was: the open descriptors and the blocked signals. */
-static unsigned long long state(void)
+static unsigned long long state()
 {
 	unsigned long long bits = 0;
 	sigset_t blocked;
 
-	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
 	for (int i = 0; i < 32; i++)
 		bits = bits << 2 | (fcntl(i, F_GETFD) >= 0) << 1 | (sigismember(&blocked, i + 1) == 1);
 	return bits;
@@ -73,10 +72,10 @@ static int crowd(char **argv)
 			return NO_START;
 	}
 	for (int i = 0; i < CROWD; i++)
-		if (pthread_create(&all[i].thread, NULL, authenticate, &all[i]) != 0)
+		if (pthread_create(&all[i].thread, nullptr, authenticate, &all[i]) != 0)
 			return NO_THREAD;
 	for (int i = 0; i < CROWD; i++) {
-		pthread_join(all[i].thread, NULL);
+		pthread_join(all[i].thread, nullptr);
 		printf("<%s %d>\n", all[i].service, all[i].result);
 		pam_end(all[i].pamh, all[i].result);
 	}
@@ -96,7 +95,7 @@ static int alone(char **argv)
 		l.result = wait(&status) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : NO_FORK;
 	else if (!has("threads"))
 		authenticate(&l);
-	else if (pthread_create(&l.thread, NULL, authenticate, &l) != 0 || pthread_join(l.thread, NULL) != 0)
+	else if (pthread_create(&l.thread, nullptr, authenticate, &l) != 0 || pthread_join(l.thread, nullptr) != 0)
 		return NO_THREAD;
 	pam_end(l.pamh, l.result);
 	return l.result;
@@ -120,11 +119,11 @@ int main(int argc, char **argv)
 	if (has("ignores-sigchld"))
 		signal(SIGCHLD, SIG_IGN);
 	if (has("reaps"))
-		sigaction(SIGCHLD, &handler, NULL);
-	if (has("ticks") && sigaction(SIGALRM, &handler, NULL) == 0)
-		setitimer(ITIMER_REAL, &often, NULL);
+		sigaction(SIGCHLD, &handler, nullptr);
+	if (has("ticks") && sigaction(SIGALRM, &handler, nullptr) == 0)
+		setitimer(ITIMER_REAL, &often, nullptr);
 	if (has("handles-sigterm"))
-		sigaction(SIGTERM, &handler, NULL);
+		sigaction(SIGTERM, &handler, nullptr);
 	if (has("ignores-sighup"))
 		signal(SIGHUP, SIG_IGN);
 	for (int fd = 0; fd < 3 && has("closes-stdio"); fd++)
@@ -135,5 +134,5 @@ int main(int argc, char **argv)
 	/* A failure may leave a socket to the log open. Other modules are not held to this. */
 	if (argc > 4 && result == PAM_SUCCESS && state() != before)
 		return STATE_CHANGED;
-	return waitpid(-1, NULL, WNOHANG) < 0 ? result : CHILD_LEFT;
+	return waitpid(-1, nullptr, WNOHANG) < 0 ? result : CHILD_LEFT;
 }

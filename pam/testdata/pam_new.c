@@ -3,10 +3,9 @@
 #include <security/pam_modules.h>
 #include <stddef.h>
 
-int pam_sm_chauthtok(pam_handle_t *pamh, int flags, int argc, const char **argv)
+int pam_sm_chauthtok(pam_handle_t *pamh, int flags, int, const char **)
 {
 	const char *password;
 
-	(void)argc, (void)argv;
-	return flags & PAM_UPDATE_AUTHTOK ? pam_get_authtok(pamh, PAM_AUTHTOK, &password, NULL) : PAM_SUCCESS;
+	return flags & PAM_UPDATE_AUTHTOK ? pam_get_authtok(pamh, PAM_AUTHTOK, &password, nullptr) : PAM_SUCCESS;
 }

@@ -5,11 +5,11 @@
 
 int main(int argc, char **argv)
 {
-	FILE *packets = argc > 2 ? fopen(argv[2], "r") : NULL;
-	char *line = NULL;
+	FILE *packets = argc > 2 ? fopen(argv[2], "r") : nullptr;
+	char *line = nullptr;
 	size_t room = 0;
 
-	for (ssize_t size; packets != NULL && (size = getline(&line, &room, packets)) > 0;)
+	for (ssize_t size; packets != nullptr && (size = getline(&line, &room, packets)) > 0;)
 		send(3, line, (size_t)size - (line[size - 1] == '\n'), MSG_NOSIGNAL);
 	return 0;
 }

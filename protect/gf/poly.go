@@ -1,13 +1,15 @@
 package gf
 
+import "slices"
+
 // A Poly is a polynomial over a field, with the constant term first.
 type Poly []Element
 
 // Eval returns p(x).
 func (f *Field) Eval(p Poly, x Element) Element {
 	var y Element
-	for i := len(p) - 1; i >= 0; i-- {
-		y = f.Mul(y, x) ^ p[i]
+	for _, v := range slices.Backward(p) {
+		y = f.Mul(y, x) ^ v
 	}
 	return y
 }

@@ -109,7 +109,7 @@ func TestAReleasedEnrolmentOpens(t *testing.T) {
 	sample, err := trait.Model.Extract(touch)
 	testenv.Must(t, err)
 	m, err := trait.Matcher(&record.Open{
-		Meta:   record.Meta{Model: "finger-cnn-1", Scheme: "cnn-bch", PublicKey: stored.PublicKey},
+		Model: "finger-cnn-1", Scheme: "cnn-bch", PublicKey: stored.PublicKey,
 		Helper: secret.Take(stored.Helper), Secret: secret.Take(stored.Secret),
 	}, 1)
 	testenv.Must(t, err)

@@ -40,7 +40,7 @@ enum { NOT_LIBFPRINTS = 0xffff };
 struct reader {
 	uint32_t index;
 	FpDevice *device;
-	GCancellable *running; // NULL between orders
+	GCancellable *running; // nullptr between orders
 	GPtrArray *prints;     // those of the running order
 	gboolean answered;     // the running order has sent its image, verdict or retry
 	gboolean closing;

@@ -27,7 +27,7 @@ static void send_image(struct reader *r, FpImage *image, guint flags)
 {
 	size_t width = fp_image_get_width(image), height = fp_image_get_height(image);
 	double ppmm = fp_image_get_ppmm(image);
-	const guchar *from = fp_image_get_data(image, NULL);
+	const guchar *from = fp_image_get_data(image, nullptr);
 	g_autofree guchar *packet = g_malloc(sizeof ppmm + width * height);
 	memcpy(packet, &ppmm, sizeof ppmm);
 	guchar *to = packet + sizeof ppmm, invert = flags & INVERTED ? 0xff : 0;
@@ -40,7 +40,7 @@ static void send_image(struct reader *r, FpImage *image, guint flags)
 	r->answered = TRUE;
 }
 
-// deliver_image ends a capture. The image is NULL if it failed.
+// deliver_image ends a capture. The image is nullptr if it failed.
 void deliver_image(struct reader *r, FpImage *image)
 {
 	expecting = g_slist_remove(expecting, r);
@@ -54,7 +54,7 @@ static gboolean has_layout(FpImage *image)
 	GTypeQuery type;
 	g_type_query(FP_TYPE_IMAGE, &type);
 	return type.instance_size >= sizeof *l && l->width == fp_image_get_width(image) && l->height == fp_image_get_height(image) &&
-	       l->ppmm == fp_image_get_ppmm(image) && l->data == fp_image_get_data(image, NULL) && l->flags <= KNOWN_FLAGS;
+	       l->ppmm == fp_image_get_ppmm(image) && l->data == fp_image_get_data(image, nullptr) && l->flags <= KNOWN_FLAGS;
 }
 
 // libfprint passes the device as the context.

@@ -36,7 +36,7 @@ void tell(enum event kind, uint32_t reader, uint32_t value, const void *data, si
 	transfer(TRUE, (void *)data, length);
 }
 
-static gboolean on_order(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, G_GNUC_UNUSED void *unused)
+static gboolean on_order(int, GIOCondition, void *)
 {
 	struct header h;
 	transfer(FALSE, &h, sizeof h);
@@ -49,7 +49,7 @@ static gboolean on_order(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condit
 }
 
 // libfprint says only in its log that a driver's probe failed, as it does on a reader that fprintd holds.
-static void on_message(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level, const char *text, G_GNUC_UNUSED void *unused)
+static void on_message(const char *, GLogLevelFlags, const char *text, void *)
 {
 	const char *cause = strstr(text, ": ");
 	if (cause && g_str_has_prefix(text, "Ignoring device"))
@@ -57,7 +57,7 @@ static void on_message(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevel
 }
 
 // A driver that waits for a finger may never notice by itself. libfprint then reports the removal.
-static void on_removed(G_GNUC_UNUSED FpDevice *device, struct reader *r) { g_cancellable_cancel(r->running); }
+static void on_removed(FpDevice *, struct reader *r) { g_cancellable_cancel(r->running); }
 
 static void announce(FpDevice *device)
 {
@@ -65,14 +65,14 @@ static void announce(FpDevice *device)
 	value |= fp_device_has_feature(device, FP_DEVICE_FEATURE_CAPTURE) ? IMAGES : 0;
 	value |= fp_device_has_feature(device, FP_DEVICE_FEATURE_IDENTIFY) ? IDENTIFIES : 0;
 	value |= fp_device_get_scan_type(device) == FP_SCAN_TYPE_SWIPE ? SWIPE : 0;
-	g_autoptr(GString) names = g_string_new(NULL);
+	g_autoptr(GString) names = g_string_new(nullptr);
 	g_string_printf(names, "%s%c%s%c%s", fp_device_get_driver(device), 0, fp_device_get_device_id(device), 0, fp_device_get_name(device));
 	readers[count] = (struct reader){.index = count, .device = g_object_ref(device)};
 	g_signal_connect(device, "removed", G_CALLBACK(on_removed), &readers[count]);
 	tell(FOUND, count++, value, names->str, names->len);
 }
 
-int main(void)
+int main()
 {
 	if (isatty(STDIN_FILENO)) {
 		fputs("keyprint-reader is run by keyprintd\n", stderr);
@@ -86,13 +86,13 @@ int main(void)
 	mallopt(M_PERTURB, 0x5a);
 	mallopt(M_MMAP_MAX, 0);
 
-	g_log_set_handler("libfprint-context", G_LOG_LEVEL_MESSAGE, on_message, NULL);
+	g_log_set_handler("libfprint-context", G_LOG_LEVEL_MESSAGE, on_message, nullptr);
 	GPtrArray *devices = fp_context_get_devices(fp_context_new());
 	for (guint i = 0; i < devices->len && count < MAX_READERS; i++)
 		announce(devices->pdata[i]);
-	tell(LISTED, 0, 0, NULL, 0);
+	tell(LISTED, 0, 0, nullptr, 0);
 
-	g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_order, NULL);
+	g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_order, nullptr);
 	for (;;)
-		g_main_context_iteration(NULL, TRUE);
+		g_main_context_iteration(nullptr, TRUE);
 }

@@ -1,26 +1,26 @@
 #include "host.h"
 
-#define CALLBACK(name) static void name(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *context)
+#define CALLBACK(name) static void name([[maybe_unused]] GObject *source, GAsyncResult *result, void *context)
 
 CALLBACK(on_closed)
 {
 	struct reader *r = context;
-	tell(CLOSED, r->index, fp_device_close_finish(r->device, result, NULL), NULL, 0);
+	tell(CLOSED, r->index, fp_device_close_finish(r->device, result, nullptr), nullptr, 0);
 }
 
 static void close_reader(struct reader *r)
 {
 	r->closing = FALSE;
 	if (fp_device_is_open(r->device))
-		fp_device_close(r->device, NULL, on_closed, r);
+		fp_device_close(r->device, nullptr, on_closed, r);
 	else
-		tell(CLOSED, r->index, FALSE, NULL, 0);
+		tell(CLOSED, r->index, FALSE, nullptr, 0);
 }
 
 static void answer(struct reader *r, enum event kind, uint32_t value)
 {
 	if (!r->answered)
-		tell(kind, r->index, value, NULL, 0);
+		tell(kind, r->index, value, nullptr, 0);
 	r->answered = TRUE;
 }
 
@@ -44,29 +44,29 @@ static void finish(struct reader *r, GError *error, const void *data, size_t len
 
 CALLBACK(on_opened)
 {
-	GError *error = NULL;
+	GError *error = nullptr;
 	fp_device_open_finish(FP_DEVICE(source), result, &error);
-	finish(context, error, NULL, 0);
+	finish(context, error, nullptr, 0);
 }
 
 CALLBACK(on_captured)
 {
-	GError *error = NULL;
+	GError *error = nullptr;
 	g_autoptr(FpImage) image = fp_device_capture_finish(FP_DEVICE(source), result, &error);
 	deliver_image(context, image);
-	finish(context, error, NULL, 0);
+	finish(context, error, nullptr, 0);
 }
 
-static void on_stage(G_GNUC_UNUSED FpDevice *device, int passed, G_GNUC_UNUSED FpPrint *print, void *context, GError *error)
+static void on_stage(FpDevice *, int passed, FpPrint *, void *context, GError *error)
 {
 	struct reader *r = context;
-	tell(error ? RETRY : STAGE, r->index, error ? error->code : passed, NULL, 0);
+	tell(error ? RETRY : STAGE, r->index, error ? error->code : passed, nullptr, 0);
 }
 
 CALLBACK(on_enrolled)
 {
-	GError *error = NULL;
-	g_autofree guchar *data = NULL;
+	GError *error = nullptr;
+	g_autofree guchar *data = nullptr;
 	gsize length = 0;
 	g_autoptr(FpPrint) print = fp_device_enroll_finish(FP_DEVICE(source), result, &error);
 	if (print)
@@ -75,7 +75,7 @@ CALLBACK(on_enrolled)
 }
 
 // on_verdict runs as soon as the chip has decided, with the finger still on it.
-static void on_verdict(G_GNUC_UNUSED FpDevice *device, FpPrint *match, G_GNUC_UNUSED FpPrint *seen, void *context, GError *error)
+static void on_verdict(FpDevice *, FpPrint *match, FpPrint *, void *context, GError *error)
 {
 	struct reader *r = context;
 	guint i = 0;
@@ -87,23 +87,23 @@ static void on_verdict(G_GNUC_UNUSED FpDevice *device, FpPrint *match, G_GNUC_UN
 
 CALLBACK(on_identified)
 {
-	GError *error = NULL;
-	fp_device_identify_finish(FP_DEVICE(source), result, NULL, NULL, &error);
-	finish(context, error, NULL, 0);
+	GError *error = nullptr;
+	fp_device_identify_finish(FP_DEVICE(source), result, nullptr, nullptr, &error);
+	finish(context, error, nullptr, 0);
 }
 
 CALLBACK(on_verified)
 {
-	GError *error = NULL;
-	fp_device_verify_finish(FP_DEVICE(source), result, NULL, NULL, &error);
-	finish(context, error, NULL, 0);
+	GError *error = nullptr;
+	fp_device_verify_finish(FP_DEVICE(source), result, nullptr, nullptr, &error);
+	finish(context, error, nullptr, 0);
 }
 
 CALLBACK(on_deleted)
 {
-	GError *error = NULL;
+	GError *error = nullptr;
 	fp_device_delete_print_finish(FP_DEVICE(source), result, &error);
-	finish(context, error, NULL, 0);
+	finish(context, error, nullptr, 0);
 }
 
 // read_prints succeeds only if there is at least one, and all are this reader's.
@@ -114,7 +114,7 @@ static gboolean read_prints(struct reader *r, const guchar *data, size_t length)
 		memcpy(&size, data, sizeof size);
 		data += sizeof size;
 		length -= sizeof size;
-		FpPrint *print = size > 3 && size <= length ? fp_print_deserialize(data, size, NULL) : NULL;
+		FpPrint *print = size > 3 && size <= length ? fp_print_deserialize(data, size, nullptr) : nullptr;
 		if (!print)
 			return FALSE;
 		g_ptr_array_add(r->prints, print);
@@ -146,7 +146,7 @@ void obey(struct reader *r, enum order order, const guchar *data, size_t length)
 	r->running = g_cancellable_new();
 	r->answered = FALSE;
 	if ((order == IDENTIFY || order == DELETE) && !read_prints(r, data, length)) {
-		finish(r, g_error_new_literal(FP_DEVICE_ERROR, FP_DEVICE_ERROR_DATA_INVALID, "not a print of this reader"), NULL, 0);
+		finish(r, g_error_new_literal(FP_DEVICE_ERROR, FP_DEVICE_ERROR_DATA_INVALID, "not a print of this reader"), nullptr, 0);
 		return;
 	}
 	switch (order) {
@@ -158,13 +158,13 @@ void obey(struct reader *r, enum order order, const guchar *data, size_t length)
 		fp_device_capture(r->device, TRUE, r->running, on_captured, r);
 		break;
 	case ENROL:
-		fp_device_enroll(r->device, blank_print(r->device), r->running, on_stage, r, NULL, on_enrolled, r);
+		fp_device_enroll(r->device, blank_print(r->device), r->running, on_stage, r, nullptr, on_enrolled, r);
 		break;
 	case IDENTIFY:
 		if (fp_device_has_feature(r->device, FP_DEVICE_FEATURE_IDENTIFY))
-			fp_device_identify(r->device, r->prints, r->running, on_verdict, r, NULL, on_identified, r);
+			fp_device_identify(r->device, r->prints, r->running, on_verdict, r, nullptr, on_identified, r);
 		else
-			fp_device_verify(r->device, r->prints->pdata[0], r->running, on_verdict, r, NULL, on_verified, r);
+			fp_device_verify(r->device, r->prints->pdata[0], r->running, on_verdict, r, nullptr, on_verified, r);
 		break;
 	case DELETE:
 		fp_device_delete_print(r->device, r->prints->pdata[0], r->running, on_deleted, r);
