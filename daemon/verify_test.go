@@ -201,7 +201,7 @@ func TestOneAttemptAtATimeOnASensor(t *testing.T) {
 	_, err := r.Verify(t.Context(), rig.Root(), patient)
 	testenv.Is(t, err, api.Busy)
 	cancel()
-	<-done
+	testenv.Equal(t, "the cancelled attempt failed", <-done != nil, true)
 	r.Expect(user, 1, true)
 }
 
