@@ -190,9 +190,13 @@ func TestThePasswordAlwaysWorks(t *testing.T) {
 		"daemon is not answering": func(m machine) string {
 			conn := impersonate(m)
 			conn.Eavesdrop(make(chan *godbus.Message, 100)) // from now on it handles nothing
+			hangUp := func() {
+				conn.Eavesdrop(nil) // or godbus may send on the channel that Close has closed
+				conn.Close()
+			}
 			// A helper that waited for the attempt's own timeout would see it leave instead.
-			leave := time.AfterFunc(30*time.Second, func() { conn.Close() })
-			m.t.Cleanup(func() { leave.Stop() })
+			leave := time.AfterFunc(30*time.Second, hangUp)
+			m.t.Cleanup(func() { leave.Stop(); hangUp() })
 			return "timeout=60"
 		},
 		"call to the keyprint daemon failed": func(m machine) string {

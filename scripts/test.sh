@@ -17,5 +17,5 @@ if grep -q -- '--- SKIP' "$log"; then
 	grep -E -- '--- SKIP|SKIPPED:' "$log"
 	echo
 fi
-echo "$(count PASS) passed, $(count FAIL) failed, $(count SKIP) skipped"
+echo "$(count PASS) passed, $(count FAIL) failed, $(grep -c -- '--- SKIP' "$log") skipped"
 exit "$status"

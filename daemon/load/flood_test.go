@@ -35,12 +35,13 @@ type raw struct {
 func dialRaw(t *testing.T, r *rig.Rig, uid int) raw {
 	socket, err := dialAs(uid, r.Dir.BusSocket())
 	if errors.Is(err, unix.EPERM) {
-		t.Skip("SKIPPED: only root can connect as another user")
+		testenv.Skip(t, "only root can connect as another user")
 	}
 	testenv.Must(t, err)
 	conn, err := godbus.NewConn(socket)
 	testenv.Must(t, err)
-	t.Cleanup(func() { conn.Close() })
+	// Closing conn itself would close the replies under godbus's reader, which then panics.
+	t.Cleanup(func() { socket.Close() })
 	testenv.Must(t, conn.Auth([]godbus.Auth{godbus.AuthExternal(strconv.Itoa(uid))}))
 	testenv.Must(t, conn.Hello())
 	c := raw{socket, make(chan *godbus.Message, 1024)}
